@@ -1,0 +1,99 @@
+"""The eigenvectors of a neighbour graph, kept from settling on tiny groups of points."""
+
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import scipy.linalg
+from jax.tree_util import Partial
+
+from jacu.core.blocks import round_up
+from jacu.core.errors import ConvergenceError
+from jacu.graph.eigen import Eigenpairs, leading_eigenpairs
+from jacu.graph.pockets import spectral_pockets
+from jacu.graph.sparse import VECTOR_WIDTH, Graph, coarsen, multiply_rounded, scale
+
+_ROUGH_TOLERANCE = 1e-2
+_MAX_POCKET_ROUNDS = 8
+# Halves the eigenvalue of a group whose points are all damped.
+_DAMPING = np.float32(0.5**0.5)
+
+
+class Spectrum(NamedTuple):
+    affinity: Graph  # With the pockets damped.
+    pairs: Eigenpairs
+    pockets: np.ndarray  # [n] bool
+
+
+_rescale = jax.jit(scale, donate_argnums=0)
+
+
+@jax.jit
+def _resumed(pairs: Eigenpairs) -> jax.Array:
+    return jnp.concatenate([pairs.vectors, pairs.spares], 1)
+
+
+def _start(
+    affinity: Graph, degrees: np.ndarray, cells: np.ndarray, width: int, seed: int
+) -> np.ndarray:
+    """The eigenvectors of the graph between cells if there are enough cells, or else noise."""
+    cells = np.unique(cells, return_inverse=True)[1].astype(np.int32)
+    num_cells = int(cells.max()) + 1
+    if num_cells < 2 * width:
+        return np.random.default_rng(seed).standard_normal((len(cells), width), np.float32)
+    basis = np.sqrt(degrees / np.bincount(cells, degrees)[cells].clip(1e-30), dtype=np.float32)
+    coarse = np.asarray(coarsen(affinity, cells, basis, num_cells))
+    vectors = scipy.linalg.eigh(coarse, subset_by_index=(num_cells - width, num_cells - 1))[1]
+    start = np.ascontiguousarray(vectors)[cells]
+    start *= basis[:, None]
+    return start
+
+
+def solve_spectrum(
+    affinity: Graph,
+    degrees: np.ndarray,
+    cells: np.ndarray,
+    pockets: np.ndarray,
+    *,
+    count: int,
+    max_pocket: float,
+    tolerance: float,
+    max_products: int,
+    seed: int,
+) -> Spectrum:
+    """Damps `pockets`, and any more that the eigenvectors reveal. Consumes `affinity`.
+
+    Raises ConvergenceError rather than return a residual above `tolerance`.
+    """
+
+    def damped(graph: Graph, points: np.ndarray) -> Graph:
+        return _rescale(graph, np.where(points, _DAMPING, np.float32(1))) if points.any() else graph
+
+    affinity = damped(affinity, pockets)
+    width = min(affinity.size, round_up(count + max(8, count // 4), VECTOR_WIDTH))
+    block = jax.device_put(_start(affinity, degrees, cells, width, seed))
+    # Pockets show early, so the last digits are not wasted on a graph that is about to change.
+    goal, products, rounds = max(tolerance, _ROUGH_TOLERANCE), 0, 0
+    while True:
+        operator = Partial(multiply_rounded, affinity)
+        pairs = leading_eigenpairs(
+            operator, block, count, tolerance=goal, max_products=max_products - products
+        )
+        products += int(pairs.num_products)
+        del block
+        residual = float(np.max(pairs.residuals))
+        if not pairs.converged:
+            raise ConvergenceError(
+                f"The eigensolver stopped at a residual of {residual:.2g}, above {goal:g}, after "
+                f"{products} products. More neighbours make the problem easier."
+            )
+        found = np.asarray(spectral_pockets(pairs.vectors, degrees, max_pocket))
+        if found.any() and rounds < _MAX_POCKET_ROUNDS:
+            affinity, pockets, rounds = damped(affinity, found), pockets | found, rounds + 1
+        elif residual <= tolerance:
+            return Spectrum(affinity, pairs._replace(num_products=products), pockets)
+        else:
+            goal = tolerance
+        block = _resumed(pairs)
+        del pairs

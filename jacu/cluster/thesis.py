@@ -1,0 +1,197 @@
+"""Clustering by neighbour graph, eigenvectors, Givens rotations and tri-factorisation."""
+
+import dataclasses
+from typing import Any, Literal, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax.tree_util import Partial
+
+from jacu.cluster.search import find_neighbors
+from jacu.cluster.spectral import solve_spectrum
+from jacu.core.arrays import matmul
+from jacu.core.errors import InputError
+from jacu.core.progress import Progress
+from jacu.graph.givens import givens_rotation, polar_rotation
+from jacu.graph.pockets import closed_pockets
+from jacu.graph.similarity import local_similarity, normalized_affinity
+from jacu.graph.sparse import Graph, degrees, multiply_rounded
+from jacu.graph.symmetry import Symmetry, reverse_edges, symmetrize
+from jacu.nmf.trifactor import trifactorize
+from jacu.stats.kmeans import label_means, nearest_centroid
+
+MAX_GIVENS_CLUSTERS = 112
+# Entries of the graph are numbered in int32, and there can be two for each neighbour.
+MAX_NEIGHBOR_PAIRS = 10**9
+
+
+@dataclasses.dataclass(frozen=True)
+class ClusterConfig:
+    neighbors: int = 255
+    symmetry: Symmetry = "or"
+    recall: float = 0.95
+    eigen_tolerance: float = 1e-3
+    max_products: int = 2000
+    # A separate group below this share of the mean cluster size gets no cluster of its own.
+    pocket_share: float = 0.025
+    factorize: Literal["affinity", "similarity", "nothing"] = "affinity"
+
+
+class Clustering(NamedTuple):
+    activations: np.ndarray  # H [n, clusters]: non-negative, in the order of the points.
+    diagnostics: dict[str, Any]  # How each solver ended.
+
+
+def distinct_rows(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Where each distinct row of float32 `points` first stands, and which of them each row is."""
+    multipliers = np.random.default_rng(0).integers(0, 2**63, points.shape[1], np.uint64) * 2 + 1
+    hashes = np.einsum("nd,d->n", np.ascontiguousarray(points).view(np.uint32), multipliers)
+    _, first, which = np.unique(hashes, return_index=True, return_inverse=True)
+    # In the points' own order, so that a tiny change to one does not shuffle them all.
+    order = np.argsort(first)
+    return first[order], np.argsort(order)[which]
+
+
+@jax.jit
+def _half_similarity(distances: jax.Array) -> jax.Array:
+    return local_similarity(distances).astype(jnp.float16)
+
+
+@jax.jit(donate_argnums=0)
+def _normalize(graph: Graph) -> tuple[Graph, jax.Array]:
+    return normalized_affinity(graph), degrees(graph)
+
+
+@jax.jit
+def _sharpened(vectors: jax.Array, rotation: jax.Array) -> jax.Array:
+    """The clipped rotation, with each point's weaker clusters turned down, as the factorisation
+    would otherwise spend its first steps doing."""
+    clipped = jnp.maximum(matmul(vectors, rotation), 0)
+    return clipped**2 / jnp.maximum(clipped.max(1, keepdims=True), 1e-30)
+
+
+def _unnormalized_product(affinity: Graph, roots: jax.Array, vectors: jax.Array) -> jax.Array:
+    return roots[:, None] * multiply_rounded(affinity, roots[:, None] * vectors)
+
+
+def _adopt_strays(points: np.ndarray, activations: np.ndarray, strays: np.ndarray) -> None:
+    """Gives points that the graph could not place to the cluster with the nearest mean."""
+    num_clusters = activations.shape[1]
+    labels = np.where(strays, num_clusters, activations.argmax(1))
+    means, counts = jax.device_get(label_means(points, labels, num_clusters))
+    used = np.flatnonzero(counts)
+    nearest = used[np.asarray(nearest_centroid(points[strays], means[used]))]
+    activations[strays] = 0
+    activations[strays, nearest] = counts[nearest] ** -0.5
+
+
+def _check_size(size: int, num_clusters: int, k: int) -> None:
+    if size <= max(k, 2 * num_clusters):
+        raise InputError(
+            f"{size} distinct frames are too few for {num_clusters} units with {k} neighbours each."
+        )
+    if size * k > MAX_NEIGHBOR_PAIRS:
+        raise InputError(
+            f"{size:,} frames with {k} neighbours each are past the limit of "
+            f"{MAX_NEIGHBOR_PAIRS:,} pairs; {MAX_NEIGHBOR_PAIRS // size} neighbours would fit."
+        )
+
+
+def cluster_points(
+    points: np.ndarray,
+    num_clusters: int,
+    *,
+    config: ClusterConfig = ClusterConfig(),
+    seed: int = 0,
+    progress: Progress | None = None,
+) -> Clustering:
+    """Soft clusters of `points[n, d]`. Identical points enter the graph once."""
+    progress = progress or Progress()
+    with progress.stage("neighbours") as report:
+        points = np.asarray(points, np.float32)
+        if not np.isfinite(points).all():
+            raise InputError("The points hold NaN or infinite values.")
+        first, which = distinct_rows(points)
+        points = points if len(first) == len(points) else points[first]
+        _check_size(len(points), num_clusters, config.neighbors)
+        order, cells, (indices, distances), recall = find_neighbors(
+            points, config.neighbors, recall=config.recall, seed=seed, report=report
+        )
+
+    with progress.stage("graph"):
+        max_pocket = config.pocket_share * len(points) / num_clusters
+        weights = _half_similarity(distances)
+        del distances
+        pockets = closed_pockets(indices, max_pocket)
+        reverse = reverse_edges(indices, symmetry=config.symmetry)
+        num_chunks = int(np.sum(np.asarray(reverse.chunks)))
+        graph = symmetrize(
+            indices, weights, symmetry=config.symmetry, reverse=reverse, num_chunks=num_chunks
+        )
+        del indices, weights, reverse
+        affinity, sums = _normalize(graph)
+        sums = np.asarray(sums)
+
+    with progress.stage("eigenvectors"):
+        affinity, pairs, pockets = solve_spectrum(
+            affinity,
+            sums,
+            cells,
+            np.asarray(pockets),
+            count=num_clusters,
+            max_pocket=max_pocket,
+            tolerance=config.eigen_tolerance,
+            max_products=config.max_products,
+            seed=seed,
+        )
+    diagnostics: dict[str, Any] = {
+        "graph": {
+            "frames": len(which),
+            "distinct_frames": len(points),
+            "damped_frames": int(pockets.sum()),
+            "neighbor_recall": recall,
+        },
+        "eigenvectors": {
+            "converged": bool(pairs.converged),
+            "products": int(pairs.num_products),
+            "max_residual": float(np.max(pairs.residuals)),
+            "values": np.asarray(pairs.values).tolist(),
+        },
+    }
+
+    with progress.stage("rotation"):
+        is_givens = num_clusters <= MAX_GIVENS_CLUSTERS
+        rotation = (givens_rotation if is_givens else polar_rotation)(pairs.vectors)
+        soft = _sharpened(pairs.vectors, rotation.matrix)
+        del pairs
+        diagnostics["rotation"] = {
+            "method": "givens" if is_givens else "polar",
+            "converged": bool(rotation.converged),
+            "steps": int(rotation.num_steps),
+            "sum_of_cubes": float(rotation.sum_of_cubes),
+        }
+
+    if config.factorize != "nothing":
+        with progress.stage("factorisation"):
+            operator = Partial(multiply_rounded, affinity)
+            if config.factorize == "similarity":
+                operator = Partial(_unnormalized_product, affinity, np.sqrt(sums))
+            factors = trifactorize(operator, soft)
+            soft = factors.activations
+            diagnostics["factorization"] = {
+                "converged": bool(factors.converged),
+                "steps": int(factors.num_steps),
+                "objective": float(factors.objective),
+            }
+            del operator
+
+    del affinity
+    place = np.argsort(order)[which]
+    activations = np.asarray(soft)[place]
+    strays = pockets[place] | ~activations.any(1)
+    if strays.all():
+        raise InputError("Every frame lies in a tiny group of near copies: the input repeats itself.")
+    if strays.any():
+        _adopt_strays(points if len(points) == len(which) else points[which], activations, strays)
+    return Clustering(activations, diagnostics)

@@ -1,0 +1,121 @@
+"""Fits utterances of any lengths into a few fixed shapes, since each new shape compiles again."""
+
+import heapq
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import NamedTuple, TypeVar
+
+import jax
+import numpy as np
+
+from jacu.core.blocks import next_power_of_two
+from jacu.core.ragged import Ragged
+
+Item = TypeVar("Item")
+
+LANE_FRAMES = 4096
+# A longer utterance is cut, and each piece decoded with this many frames of its neighbours.
+_CONTEXT_FRAMES = 256
+
+
+def gather_groups(
+    items: Iterable[Item], size: Callable[[Item], int], limit: int
+) -> Iterator[list[Item]]:
+    """Groups consecutive items, closing a group once their sizes add up to `limit`."""
+    group: list[Item] = []
+    total = 0
+    for item in items:
+        group.append(item)
+        total += size(item)
+        if total >= limit:
+            yield group
+            group, total = [], 0
+    if group:
+        yield group
+
+
+def slide(
+    function: Callable[[np.ndarray], jax.Array],
+    utterances: Sequence[np.ndarray],
+    *,
+    context: int,
+    rows: int,
+) -> list[np.ndarray]:
+    """Applies `function`, which maps `rows + context` rows to `rows`, along every utterance.
+
+    Each utterance brings its own `context` extra rows, so none sees another.
+    """
+    total = sum(map(len, utterances))
+    spare = np.zeros((-total % rows + context, *utterances[0].shape[1:]), utterances[0].dtype)
+    joined = np.concatenate([*utterances, spare])
+    blocks = [function(joined[start : start + rows + context]) for start in range(0, total, rows)]
+    pieces = np.split(np.concatenate(blocks), np.cumsum([len(u) for u in utterances]))
+    return [piece[: len(piece) - context] for piece in pieces[:-1]]
+
+
+class Lanes(NamedTuple):
+    """Utterances laid end to end along lanes; each array is `[batches, width, lanes]`."""
+
+    frames: np.ndarray  # The frame at each place.
+    is_start: np.ndarray  # Where a recursion starts afresh.
+    is_kept: np.ndarray  # False for padding and context.
+
+    def unpack(self, results: Iterable[np.ndarray]) -> np.ndarray:
+        """Puts each batch's `[width, lanes, ...]` results back in the order of the frames."""
+        unpacked = None
+        for frames, is_kept, result in zip(self.frames, self.is_kept, results, strict=True):
+            if unpacked is None:
+                unpacked = np.empty((self.is_kept.sum(), *result.shape[2:]), result.dtype)
+            unpacked[frames[is_kept]] = result[is_kept]
+        assert unpacked is not None
+        return unpacked
+
+
+def _pieces(offsets: np.ndarray) -> Iterator[tuple[int, int, int, int]]:
+    """First frame and end of each piece, then of the part of it that is kept."""
+    for first, end in zip(offsets[:-1].tolist(), offsets[1:].tolist(), strict=True):
+        step = LANE_FRAMES if end - first <= LANE_FRAMES else LANE_FRAMES - 2 * _CONTEXT_FRAMES
+        for start in range(first, end, step):
+            stop = min(end, start + step)
+            yield max(first, start - _CONTEXT_FRAMES), min(end, stop + _CONTEXT_FRAMES), start, stop
+
+
+def pack_lanes(utterances: Ragged, *, max_lanes: int) -> Lanes:
+    """Packs utterances, longest first, each into the lane with the most room."""
+    pieces = sorted(_pieces(utterances.offsets), key=lambda piece: piece[0] - piece[1])
+    total = sum(end - first for first, end, _, _ in pieces)
+    longest = pieces[0][1] - pieces[0][0] if pieces else 0
+    width = min(LANE_FRAMES, next_power_of_two(max(512, longest, total // max_lanes)))
+
+    filled = [(0, lane) for lane in range(max(1, -(-total // width)))]
+    places = []
+    for first, end, _, _ in pieces:
+        has_room = filled[0][0] + end - first <= width
+        used, lane = heapq.heappop(filled) if has_room else (0, len(filled))
+        heapq.heappush(filled, (used + end - first, lane))
+        places.append(lane * width + used)
+
+    lanes = min(max_lanes, next_power_of_two(len(filled)))
+    size = -(-len(filled) // lanes) * lanes * width
+    frames, is_start, is_kept = np.zeros(size, np.int64), np.ones(size, bool), np.zeros(size, bool)
+    for place, (first, end, start, stop) in zip(places, pieces, strict=True):
+        frames[place : place + end - first] = np.arange(first, end)
+        is_start[place + 1 : place + end - first] = False
+        is_kept[place + start - first : place + stop - first] = True
+    arrays = frames, is_start, is_kept
+    return Lanes(*(a.reshape(-1, lanes, width).transpose(0, 2, 1).copy() for a in arrays))
+
+
+def buckets(lengths: np.ndarray) -> Iterator[tuple[np.ndarray, int]]:
+    """Groups items by length, for work that cannot share a lane: item numbers, and a width."""
+    widths = np.array([next_power_of_two(max(128, length)) for length in lengths.tolist()])
+    for width in np.unique(widths):
+        yield np.flatnonzero(widths == width), int(width)
+
+
+def pad_rows(arrays: Sequence[np.ndarray], width: int) -> np.ndarray:
+    """Stacks `arrays`, padded with zeros to `[a power of two, width, ...]`."""
+    shape = next_power_of_two(len(arrays)), width, *arrays[0].shape[1:]
+    padded = np.zeros(shape, arrays[0].dtype)
+    for row, array in zip(padded, arrays, strict=False):
+        row[: len(array)] = array
+    return padded

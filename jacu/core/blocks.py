@@ -1,0 +1,65 @@
+"""Work on long arrays a block of rows at a time, inside one compiled loop."""
+
+from collections.abc import Callable
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+from jax import lax
+
+
+def round_up(count: int, multiple: int) -> int:
+    return -(-count // multiple) * multiple
+
+
+def next_power_of_two(count: int) -> int:
+    return 1 << max(0, count - 1).bit_length()
+
+
+def block_rows(row_elements: int) -> int:
+    """Rows a block should hold: within the cache on a CPU, enough to fill an accelerator."""
+    budget = 2**21 if jax.default_backend() == "cpu" else 2**27
+    return max(1, budget // row_elements)
+
+
+def map_blocks(function: Callable[..., Any], *arrays: jax.Array, rows: int) -> Any:
+    """Applies a row-wise `function` to blocks of `arrays` and joins its results.
+
+    The last block overlaps the one before it, so `function` compiles once and nothing is padded.
+    """
+    total = len(arrays[0])
+    if total <= rows:
+        return function(*arrays)
+
+    def apply(start: jax.Array | int) -> Any:
+        return function(*(lax.dynamic_slice_in_dim(array, start, rows) for array in arrays))
+
+    def store(block: jax.Array, results: Any) -> Any:
+        start = jnp.minimum(block * rows, total - rows)
+        index = start + jnp.arange(rows)
+        # A scatter, because a block that is fused into a slice update runs on one CPU core.
+        return jax.tree.map(
+            lambda whole, part: whole.at[index].set(part, unique_indices=True), results, apply(start)
+        )
+
+    empty = jax.tree.map(
+        lambda part: jnp.zeros((total, *part.shape[1:]), part.dtype), jax.eval_shape(apply, 0)
+    )
+    return lax.fori_loop(0, -(-total // rows), store, empty)
+
+
+def sum_blocks(function: Callable[..., Any], *arrays: jax.Array, rows: int) -> Any:
+    """Sums `function` over blocks of `arrays`, padded with zero rows, which must add nothing."""
+    total = len(arrays[0])
+    if total <= rows:
+        return function(*arrays)
+
+    def apply(start: jax.Array | int) -> Any:
+        index = start + jnp.arange(rows)
+        return function(*(array.at[index].get(mode="fill", fill_value=0) for array in arrays))
+
+    def add(block: jax.Array, sums: Any) -> Any:
+        return jax.tree.map(jnp.add, sums, apply(block * rows))
+
+    zeros = jax.tree.map(jnp.zeros_like, jax.eval_shape(apply, 0))
+    return lax.fori_loop(0, -(-total // rows), add, zeros)

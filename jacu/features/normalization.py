@@ -1,0 +1,36 @@
+"""Mean and variance normalisation."""
+
+from typing import Any, NamedTuple
+
+import jax
+
+
+class Normalization(NamedTuple):
+    """A shift and a scale for each dimension. Works on NumPy and JAX arrays alike."""
+
+    mean: Any  # [d]
+    variance: Any  # [d]
+
+    @classmethod
+    def of(cls, features: Any) -> "Normalization":
+        """The statistics of `features[frames, d]`."""
+        # The second pass takes out the rounding of a long float32 sum.
+        rough = features.mean(0)
+        centred = features - rough
+        rest = centred.mean(0)
+        return cls(rough + rest, ((centred * centred).mean(0) - rest * rest).clip(0))
+
+    def apply(self, features: Any) -> Any:
+        """Zero mean and unit variance; a dimension that never varied keeps its scale."""
+        is_constant = self.variance <= 1e-12 * self.mean**2
+        return (features - self.mean) / (self.variance + is_constant) ** 0.5
+
+
+@jax.jit
+def normalize(features: jax.Array) -> jax.Array:
+    """Gives each dimension of `features[frames, d]` zero mean and unit variance.
+
+    >>> normalize(jax.numpy.array([[1.0], [5.0]])).tolist()
+    [[-1.0], [1.0]]
+    """
+    return Normalization.of(features).apply(features)

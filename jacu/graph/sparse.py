@@ -1,0 +1,148 @@
+"""The sparse graph and its product with a block of vectors."""
+
+import dataclasses
+import functools
+import operator
+
+import chex
+import jax
+import jax.numpy as jnp
+from jax import lax
+
+from jacu.core.arrays import take
+from jacu.core.blocks import round_up
+
+CHUNK = 16
+# Blocks of vectors are multiplied fastest at a multiple of this width.
+VECTOR_WIDTH = 16
+_FAN_IN = 8
+
+
+@jax.tree_util.register_dataclass
+@dataclasses.dataclass(frozen=True)
+class Graph:
+    """A square sparse matrix whose rows are cut into chunks of `CHUNK` entries.
+
+    Padding a row to whole chunks wastes little however much row lengths vary. Padding has weight
+    zero. Chunks are sorted by row, and grouped into slabs that are multiplied one at a time.
+    """
+
+    rows: jax.Array  # [slabs, chunks]
+    columns: jax.Array  # [slabs, chunks, CHUNK]
+    weights: jax.Array  # [slabs, chunks, CHUNK]
+    size: int = dataclasses.field(metadata={"static": True})
+
+
+def slab_shape(num_chunks: int) -> tuple[int, int]:
+    """`[slabs, chunks]` that hold `num_chunks`."""
+    largest = 2**15 if jax.default_backend() == "cpu" else 2**21
+    slabs = -(-num_chunks // largest)
+    return slabs, round_up(num_chunks, slabs) // slabs
+
+
+def _add_in_fixed_order(total: jax.Array, rows: jax.Array, parts: jax.Array) -> jax.Array:
+    """Gathers each row's parts into its first, so that the scatter has nothing to race on."""
+    position = jnp.arange(len(rows))
+
+    def shares_row(offset: jax.Array) -> jax.Array:
+        return rows.at[position + offset].get(mode="fill", fill_value=-1) == rows
+
+    def fold(state: tuple[jax.Array, jax.Array]) -> tuple[jax.Array, jax.Array]:
+        stride, parts = state
+        for offset in (step * stride for step in range(1, _FAN_IN)):
+            later = state[1].at[position + offset].get(mode="clip")
+            parts += jnp.where(shares_row(offset)[:, None], later, 0)
+        return stride * _FAN_IN, parts
+
+    parts = lax.while_loop(lambda state: shares_row(state[0]).any(), fold, (jnp.int32(1), parts))[1]
+    is_first = jnp.diff(rows, prepend=-1) > 0
+    return total.at[jnp.where(is_first, rows, len(total))].add(parts, mode="drop")
+
+
+def _add_by_row(total: jax.Array, rows: jax.Array, parts: jax.Array) -> jax.Array:
+    return lax.platform_dependent(
+        total,
+        rows,
+        parts,
+        cpu=lambda total, rows, parts: total.at[rows].add(parts, mode="promise_in_bounds"),
+        default=_add_in_fixed_order,
+    )
+
+
+@jax.jit
+def multiply(graph: Graph, vectors: jax.Array) -> jax.Array:
+    """`graph @ vectors` for `vectors[n, width]`, with the same result on every run.
+
+    Either side may be float16, which halves its memory traffic; sums are at least float32.
+    """
+    chex.assert_shape(vectors, (graph.size, None))
+    dtype = jnp.result_type(graph.weights, vectors, jnp.float32)
+
+    def add_slab(slab: jax.Array, total: jax.Array) -> jax.Array:
+        def lane(array: jax.Array, i: int) -> jax.Array:
+            return lax.dynamic_slice(array, (slab, 0, i), (1, array.shape[1], 1))[0]
+
+        # Written out, the sum fuses with its gathers and nothing is stored for each entry.
+        terms = (
+            lane(graph.weights, i).astype(dtype) * take(vectors, lane(graph.columns, i)[:, 0])
+            for i in range(CHUNK)
+        )
+        return _add_by_row(total, graph.rows[slab], functools.reduce(operator.add, terms))
+
+    return lax.fori_loop(0, len(graph.rows), add_slab, jnp.zeros_like(vectors, dtype))
+
+
+@jax.jit
+def multiply_rounded(graph: Graph, vectors: jax.Array) -> jax.Array:
+    """`multiply` with `vectors` rounded to float16, which is a third faster.
+
+    The neighbours average the rounding out: a normalised affinity is left with errors near 1e-4
+    of the vectors' length. Entries must stay below 65,504.
+    """
+    width = vectors.shape[1]
+    spare = ((0, 0), (0, round_up(width, VECTOR_WIDTH) - width))
+    return multiply(graph, jnp.pad(vectors.astype(jnp.float16), spare))[:, :width]
+
+
+@jax.jit
+def degrees(graph: Graph) -> jax.Array:
+    """The sum `[n]` of each row."""
+
+    def add_slab(total: jax.Array, slab: tuple[jax.Array, ...]) -> tuple[jax.Array, None]:
+        rows, weights = slab
+        return _add_by_row(total, rows, weights.sum(-1, total.dtype, keepdims=True)), None
+
+    zeros = jnp.zeros((graph.size, 1), jnp.result_type(graph.weights, jnp.float32))
+    return lax.scan(add_slab, zeros, (graph.rows, graph.weights))[0][:, 0]
+
+
+@jax.jit
+def scale(graph: Graph, factors: jax.Array) -> Graph:
+    """`diag(factors) @ graph @ diag(factors)`."""
+    both = take(factors, graph.rows)[..., None] * take(factors, graph.columns)
+    return dataclasses.replace(graph, weights=(graph.weights * both).astype(graph.weights.dtype))
+
+
+@jax.jit(static_argnames="num_groups")
+def coarsen(graph: Graph, groups: jax.Array, basis: jax.Array, num_groups: int) -> jax.Array:
+    """`P.T @ graph @ P` for a normalised affinity, where row `i` of `P` has `basis[i]` at
+    `groups[i]`, and `P`'s columns have unit length."""
+    # Fixed point, since integers add up the same in any order.
+    one = 2.0**30
+
+    def add_slab(total: jax.Array, slab: tuple[jax.Array, ...]) -> tuple[jax.Array, None]:
+        rows, columns, weights = slab
+        entries = one * take(basis, rows)[:, None] * weights * take(basis, columns)
+        places = take(groups, rows)[:, None] * num_groups + take(groups, columns)
+        return total.at[places].add(entries.round().astype(jnp.int32)), None
+
+    zeros = jnp.zeros(num_groups**2, jnp.int32)
+    total = lax.scan(add_slab, zeros, (graph.rows, graph.columns, graph.weights))[0]
+    return total.reshape(num_groups, num_groups) / one
+
+
+@jax.jit
+def to_dense(graph: Graph) -> jax.Array:
+    """The `[n, n]` matrix, for looking at small graphs."""
+    zeros = jnp.zeros((graph.size, graph.size), graph.weights.dtype)
+    return zeros.at[graph.rows[..., None], graph.columns].add(graph.weights)

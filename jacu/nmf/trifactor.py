@@ -1,0 +1,96 @@
+"""Symmetric tri-factorisation: V is approximated by H S Hᵀ with H and S non-negative."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+from jax import lax
+
+from jacu.core.arrays import matmul
+
+_MIXING_STEPS = 30
+_MOMENTUM = 0.6
+
+
+class Trifactorization(NamedTuple):
+    activations: jax.Array  # H [n, r], columns of unit length
+    mixing: jax.Array  # S [r, r]
+    objective: jax.Array  # The squared error less the squared norm of V, which is constant.
+    num_steps: jax.Array
+    converged: jax.Array  # False on NaN or an exhausted budget.
+
+
+def _best_mixing(gram: jax.Array, projected: jax.Array) -> jax.Array:
+    """S for fixed H, from HᵀH and HᵀVH, by accelerated projected gradient."""
+    step = 1 / jnp.maximum(gram.sum(1).max() ** 2, 1e-30)
+
+    def descend(i: jax.Array, state: tuple[jax.Array, jax.Array]) -> tuple[jax.Array, jax.Array]:
+        mixing, previous = state
+        ahead = mixing + i / (i + 3) * (mixing - previous)
+        return jnp.maximum(ahead + step * (projected - matmul(gram, matmul(ahead, gram))), 0), mixing
+
+    start = jnp.diag(jnp.diag(projected))
+    return lax.fori_loop(0, _MIXING_STEPS, descend, (start, start))[0]
+
+
+@jax.jit
+def trifactorize(
+    operator: Callable[[jax.Array], jax.Array],
+    start: jax.Array,
+    *,
+    tolerance: float = 2e-4,
+    max_steps: int = 100,
+) -> Trifactorization:
+    """Minimises the squared error from H = `start[n, r]` by projected gradient with momentum,
+    until a step gains less than the share `tolerance` of the objective. The error never rises.
+
+    `operator` multiplies by the symmetric, non-negative V, as for `leading_eigenpairs`.
+
+    >>> blocks = jnp.kron(jnp.eye(2), jnp.ones((2, 2)))
+    >>> start = jnp.array([[1.0, 0.2], [0.8, 0.0], [0.1, 1.0], [0.0, 0.7]])
+    >>> found = trifactorize(jax.tree_util.Partial(jnp.matmul, blocks), start)
+    >>> round(float(found.objective + (blocks**2).sum()), 1)
+    0.0
+    """
+    tiny = jnp.finfo(start.dtype).tiny
+
+    def step(
+        state: tuple[Trifactorization, jax.Array, jax.Array],
+    ) -> tuple[Trifactorization, jax.Array, jax.Array]:
+        best, descent, rate = state
+        trial = jnp.maximum(best.activations + rate * descent, 0)
+        product, gram = operator(trial), matmul(trial.T, trial)
+        factors = lax.rsqrt(jnp.maximum(jnp.diag(gram), tiny**0.5))
+        both = factors[:, None] * factors
+        gram, projected = gram * both, matmul(trial.T, product) * both
+        mixing = _best_mixing(gram, (projected + projected.T) / 2)
+        curvature = matmul(mixing, matmul(gram, mixing))
+        objective = (curvature * gram).sum() - 2 * (projected * mixing).sum()
+
+        def accept() -> tuple[Trifactorization, jax.Array, jax.Array]:
+            reach = factors[:, None] / jnp.maximum(jnp.diag(curvature), tiny)
+            descent = matmul(product, mixing * reach) - matmul(trial, curvature * reach)
+            moved = (trial - best.activations) * factors
+            descent += jnp.where((descent * moved).sum() > 0, _MOMENTUM, 0) * moved
+            found = best._replace(activations=trial * factors, mixing=mixing, objective=objective)
+            return found, descent, rate
+
+        found, descent, rate = lax.cond(
+            objective < best.objective, accept, lambda: (best, descent, rate / 2)
+        )
+        settled = jnp.abs(best.objective - objective) <= tolerance * jnp.abs(objective)
+        return found._replace(num_steps=best.num_steps + 1, converged=settled), descent, rate
+
+    unscored = Trifactorization(
+        start,
+        jnp.eye(start.shape[1], dtype=start.dtype),
+        jnp.array(jnp.inf, start.dtype),
+        jnp.int32(0),
+        jnp.bool(False),
+    )
+    return lax.while_loop(
+        lambda state: ~state[0].converged & (state[0].num_steps < max_steps),
+        step,
+        (unscored, jnp.zeros_like(start), jnp.ones((), start.dtype)),
+    )[0]

@@ -1,0 +1,63 @@
+"""Mel cepstra with derivatives for a stream of recordings, in blocks of one shape."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from jacu.core.arrays import matmul
+from jacu.core.batching import slide
+from jacu.features.deltas import derivatives_of_padded
+from jacu.features.framing import to_hops
+from jacu.features.mel import FULL_SCALE, MelConfig, cosine_basis, log_mel_of_hops
+
+ORDER = 2
+
+
+class Frames(NamedTuple):
+    """One utterance's features, before normalisation."""
+
+    values: np.ndarray  # [frames, d]
+    is_blank: np.ndarray  # [frames]: digital silence or padding, which no statistic may count.
+
+
+@jax.jit(static_argnames="config")
+def _cepstra_and_blanks(hops: jax.Array, config: MelConfig) -> jax.Array:
+    is_flat = (hops.max(1) - hops.min(1)) * FULL_SCALE < 0.5
+    frames = len(hops) - config.framing.extra_hops
+    touched = jnp.stack([is_flat[at : at + frames] for at in range(config.framing.extra_hops + 1)])
+    cepstra = matmul(log_mel_of_hops(hops, config), cosine_basis(config))
+    return jnp.concatenate([cepstra, touched.any(0)[:, None]], 1)
+
+
+_derivatives = jax.jit(derivatives_of_padded, static_argnums=(1, 2))
+
+
+def _bridged(cepstra: np.ndarray, is_blank: np.ndarray, margin: int) -> np.ndarray:
+    """Repeats the nearest real frame over blanks and a margin, so they cause no slopes."""
+    real = np.flatnonzero(~is_blank)
+    wanted = np.arange(-margin, len(cepstra) + margin)
+    if len(real) == 0:
+        return np.zeros((len(wanted), cepstra.shape[1]), np.float32)
+    return cepstra[real[np.searchsorted((real[:-1] + real[1:]) / 2, wanted)]]
+
+
+def cepstral_frames(waveforms: Sequence[np.ndarray], config: MelConfig, reach: int) -> list[Frames]:
+    """The cepstra of each waveform, beside their first two derivatives."""
+    rows = 1024 if jax.default_backend() == "cpu" else 16384
+    analysed = slide(
+        lambda hops: _cepstra_and_blanks(hops, config),
+        [np.asarray(to_hops(waveform, config.framing)) for waveform in waveforms],
+        context=config.framing.extra_hops,
+        rows=rows,
+    )
+    blanks = [columns[:, -1] > 0 for columns in analysed]
+    features = slide(
+        lambda padded: _derivatives(padded, ORDER, reach),
+        [_bridged(a[:, :-1], b, ORDER * reach) for a, b in zip(analysed, blanks, strict=True)],
+        context=2 * ORDER * reach,
+        rows=4 * rows,
+    )
+    return [Frames(*pair) for pair in zip(features, blanks, strict=True)]
