@@ -1,8 +1,9 @@
-"""The thesis's method as a user would assemble it from librosa, faiss, SciPy and hmmlearn."""
+"""What a user would assemble from librosa, faiss, SciPy, hmmlearn and scikit-learn."""
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import scipy.sparse
@@ -10,6 +11,28 @@ import scipy.sparse.linalg
 import soundfile
 
 FRAMES_PER_CELL = 290
+
+
+def list_audio(folder: Path) -> tuple[list[Path], list[str]]:
+    paths = sorted(path for path in folder.rglob("*") if path.suffix in (".wav", ".flac", ".ogg"))
+    table = folder / "utt2spk"
+    speakers = dict(map(str.split, table.read_text().splitlines())) if table.exists() else {}
+    return paths, [speakers.get(path.stem, "") for path in paths]
+
+
+def kmeans(points: np.ndarray, units: int, seed: int) -> Any:
+    """scikit-learn's, as the HuBERT recipe sets it."""
+    from sklearn.cluster import MiniBatchKMeans
+
+    return MiniBatchKMeans(
+        units,
+        batch_size=10_000,
+        n_init=20,
+        max_no_improvement=100,
+        reassignment_ratio=0.0,
+        compute_labels=False,
+        random_state=seed,
+    ).fit(points)
 
 
 def features(paths: Sequence[Path], speakers: Sequence[str]) -> list[np.ndarray]:
@@ -24,8 +47,8 @@ def features(paths: Sequence[Path], speakers: Sequence[str]) -> list[np.ndarray]
         cepstra = librosa.feature.mfcc(
             y=samples, sr=rate, n_mfcc=13, n_mels=40, n_fft=512, win_length=400, hop_length=160
         )
-        deltas = [librosa.feature.delta(cepstra, width=5, order=order) for order in (1, 2)]
-        utterances.append(np.vstack([cepstra, *deltas]).T)
+        slopes = librosa.feature.delta(cepstra, width=5)
+        utterances.append(np.vstack([cepstra, slopes, librosa.feature.delta(slopes, width=5)]).T)
     weights = np.repeat(np.float32([1, 0.7, 0.49]), 13)
     for speaker in set(speakers):
         own = [i for i, name in enumerate(speakers) if name == speaker]

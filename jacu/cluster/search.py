@@ -88,14 +88,19 @@ def find_neighbors(
     k: int,
     *,
     recall: float = 0.95,
+    groups: np.ndarray | None = None,
     seed: int = 0,
     report: Callable[[float], None] = lambda share: None,
 ) -> Search:
-    """The `k` neighbours of each of `points[n, d]`, with at least `recall` of the true ones."""
+    """The `k` neighbours of each of `points[n, d]`, with at least `recall` of the true ones.
+
+    `groups` is as for `exact_neighbors`, and makes the search exact.
+    """
     size = len(points)
     points = np.asarray(points, np.float32)
-    if size < max(_EXACT_BELOW, 32 * k) or recall + _RECALL_MARGIN >= 1:
-        return Search(np.arange(size), np.zeros(size, np.int32), exact_neighbors(points, k), 1.0)
+    if size < max(_EXACT_BELOW, 32 * k) or recall + _RECALL_MARGIN >= 1 or groups is not None:
+        found = exact_neighbors(points, k, groups=groups)
+        return Search(np.arange(size), np.zeros(size, np.int32), found, 1.0)
 
     random = np.random.default_rng(seed)
     queries = random.choice(size, _SAMPLED_QUERIES, replace=False).astype(np.int32)

@@ -1,7 +1,6 @@
 """Clustering by neighbour graph, eigenvectors, Givens rotations and tri-factorisation."""
 
-import dataclasses
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -11,31 +10,20 @@ from jax.tree_util import Partial
 from jacu.cluster.search import find_neighbors
 from jacu.cluster.spectral import solve_spectrum
 from jacu.core.arrays import matmul
+from jacu.core.config import ClusterConfig
 from jacu.core.errors import InputError
 from jacu.core.progress import Progress
 from jacu.graph.givens import givens_rotation, polar_rotation
 from jacu.graph.pockets import closed_pockets
 from jacu.graph.similarity import local_similarity, normalized_affinity
 from jacu.graph.sparse import Graph, degrees, multiply_rounded
-from jacu.graph.symmetry import Symmetry, reverse_edges, symmetrize
+from jacu.graph.symmetry import reverse_edges, symmetrize
 from jacu.nmf.trifactor import trifactorize
 from jacu.stats.kmeans import label_means, nearest_centroid
 
 MAX_GIVENS_CLUSTERS = 112
 # Entries of the graph are numbered in int32, and there can be two for each neighbour.
 MAX_NEIGHBOR_PAIRS = 10**9
-
-
-@dataclasses.dataclass(frozen=True)
-class ClusterConfig:
-    neighbors: int = 255
-    symmetry: Symmetry = "or"
-    recall: float = 0.95
-    eigen_tolerance: float = 1e-3
-    max_products: int = 2000
-    # A separate group below this share of the mean cluster size gets no cluster of its own.
-    pocket_share: float = 0.025
-    factorize: Literal["affinity", "similarity", "nothing"] = "affinity"
 
 
 class Clustering(NamedTuple):
@@ -89,7 +77,7 @@ def _adopt_strays(points: np.ndarray, activations: np.ndarray, strays: np.ndarra
 def _check_size(size: int, num_clusters: int, k: int) -> None:
     if size <= max(k, 2 * num_clusters):
         raise InputError(
-            f"{size} distinct frames are too few for {num_clusters} units with {k} neighbours each."
+            f"{size} distinct points are too few for {num_clusters} clusters with {k} neighbours each."
         )
     if size * k > MAX_NEIGHBOR_PAIRS:
         raise InputError(
@@ -103,10 +91,14 @@ def cluster_points(
     num_clusters: int,
     *,
     config: ClusterConfig = ClusterConfig(),
+    groups: np.ndarray | None = None,
     seed: int = 0,
     progress: Progress | None = None,
 ) -> Clustering:
-    """Soft clusters of `points[n, d]`. Identical points enter the graph once."""
+    """Soft clusters of `points[n, d]`. Identical points enter the graph once.
+
+    Given `groups[n]`, the search is exact and finds no neighbour in a point's own group.
+    """
     progress = progress or Progress()
     with progress.stage("neighbours") as report:
         points = np.asarray(points, np.float32)
@@ -115,8 +107,9 @@ def cluster_points(
         first, which = distinct_rows(points)
         points = points if len(first) == len(points) else points[first]
         _check_size(len(points), num_clusters, config.neighbors)
+        groups = None if groups is None else groups[first]
         order, cells, (indices, distances), recall = find_neighbors(
-            points, config.neighbors, recall=config.recall, seed=seed, report=report
+            points, config.neighbors, recall=config.recall, groups=groups, seed=seed, report=report
         )
 
     with progress.stage("graph"):
@@ -147,9 +140,9 @@ def cluster_points(
         )
     diagnostics: dict[str, Any] = {
         "graph": {
-            "frames": len(which),
-            "distinct_frames": len(points),
-            "damped_frames": int(pockets.sum()),
+            "points": len(which),
+            "distinct_points": len(points),
+            "damped_points": int(pockets.sum()),
             "neighbor_recall": recall,
         },
         "eigenvectors": {
@@ -191,7 +184,9 @@ def cluster_points(
     activations = np.asarray(soft)[place]
     strays = pockets[place] | ~activations.any(1)
     if strays.all():
-        raise InputError("Every frame lies in a tiny group of near copies: the input repeats itself.")
+        raise InputError(
+            "Every frame lies in a tiny group of near copies: the input repeats itself."
+        )
     if strays.any():
         _adopt_strays(points if len(points) == len(which) else points[which], activations, strays)
     return Clustering(activations, diagnostics)

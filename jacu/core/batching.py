@@ -18,11 +18,11 @@ _CONTEXT_FRAMES = 256
 
 
 def gather_groups(
-    items: Iterable[Item], size: Callable[[Item], int], limit: int
+    items: Iterable[Item], size: Callable[[Item], float], limit: float
 ) -> Iterator[list[Item]]:
     """Groups consecutive items, closing a group once their sizes add up to `limit`."""
     group: list[Item] = []
-    total = 0
+    total = 0.0
     for item in items:
         group.append(item)
         total += size(item)
@@ -79,12 +79,16 @@ def _pieces(offsets: np.ndarray) -> Iterator[tuple[int, int, int, int]]:
             yield max(first, start - _CONTEXT_FRAMES), min(end, stop + _CONTEXT_FRAMES), start, stop
 
 
-def pack_lanes(utterances: Ragged, *, max_lanes: int) -> Lanes:
-    """Packs utterances, longest first, each into the lane with the most room."""
+def pack_lanes(utterances: Ragged, *, max_lanes: int, full_size: bool = False) -> Lanes:
+    """Packs utterances, longest first, each into the lane with the most room.
+
+    Batches shrink to fit few utterances, unless they are to have their `full_size`.
+    """
     pieces = sorted(_pieces(utterances.offsets), key=lambda piece: piece[0] - piece[1])
     total = sum(end - first for first, end, _, _ in pieces)
     longest = pieces[0][1] - pieces[0][0] if pieces else 0
     width = min(LANE_FRAMES, next_power_of_two(max(512, longest, total // max_lanes)))
+    width = LANE_FRAMES if full_size else width
 
     filled = [(0, lane) for lane in range(max(1, -(-total // width)))]
     places = []
@@ -94,7 +98,7 @@ def pack_lanes(utterances: Ragged, *, max_lanes: int) -> Lanes:
         heapq.heappush(filled, (used + end - first, lane))
         places.append(lane * width + used)
 
-    lanes = min(max_lanes, next_power_of_two(len(filled)))
+    lanes = max_lanes if full_size else min(max_lanes, next_power_of_two(len(filled)))
     size = -(-len(filled) // lanes) * lanes * width
     frames, is_start, is_kept = np.zeros(size, np.int64), np.ones(size, bool), np.zeros(size, bool)
     for place, (first, end, start, stop) in zip(places, pieces, strict=True):

@@ -39,7 +39,9 @@ def map_blocks(function: Callable[..., Any], *arrays: jax.Array, rows: int) -> A
         index = start + jnp.arange(rows)
         # A scatter, because a block that is fused into a slice update runs on one CPU core.
         return jax.tree.map(
-            lambda whole, part: whole.at[index].set(part, unique_indices=True), results, apply(start)
+            lambda whole, part: whole.at[index].set(part, unique_indices=True),
+            results,
+            apply(start),
         )
 
     empty = jax.tree.map(

@@ -45,3 +45,14 @@ class Ragged:
 
     def with_values(self, values: np.ndarray) -> "Ragged":
         return Ragged(np.asarray(values), self.offsets)
+
+
+def run_numbers(labels: np.ndarray, is_start: np.ndarray | bool = False) -> np.ndarray:
+    """Numbers `[frames]` the runs of equal labels from 0; one also starts at each `is_start`.
+
+    >>> run_numbers(np.array([7, 7, 3, 7])).tolist()
+    [0, 0, 1, 2]
+    """
+    is_new = (labels != np.roll(labels, 1)) | is_start
+    is_new[:1] = False
+    return np.cumsum(is_new)

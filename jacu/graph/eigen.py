@@ -76,7 +76,9 @@ def leading_eigenpairs(
     def refine(state: _Subspace) -> _Subspace:
         # The filter damps everything from `lowest` up to the block's last value.
         edge = jnp.clip(
-            state.values[-1], lowest + 0.01 * (highest - lowest), state.values[count - 1] - tolerance
+            state.values[-1],
+            lowest + 0.01 * (highest - lowest),
+            state.values[count - 1] - tolerance,
         )
         centre, radius = (edge + lowest) / 2, (edge - lowest) / 2
         growth = jnp.arccosh(jnp.maximum((state.values - centre) / radius, 1 + 1e-6))

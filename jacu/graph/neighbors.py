@@ -32,8 +32,12 @@ def _measured(points: jax.Array, queries: jax.Array, indices: jax.Array) -> Neig
 
 
 @jax.jit(static_argnames="k")
-def exact_neighbors(points: jax.Array, k: int, *, queries: jax.Array | None = None) -> Neighbors:
+def exact_neighbors(
+    points: jax.Array, k: int, *, queries: jax.Array | None = None, groups: jax.Array | None = None
+) -> Neighbors:
     """The `k` nearest of `points[n, d]` to each point, or to those numbered in `queries`.
+
+    Points of its own group in `groups[n]` are taken only where the others run out.
 
     >>> exact_neighbors(jnp.array([[0.0], [1.0], [3.0]]), 1).indices.tolist()
     [[1], [0], [1]]
@@ -46,6 +50,8 @@ def exact_neighbors(points: jax.Array, k: int, *, queries: jax.Array | None = No
 
     def search(own: jax.Array) -> Neighbors:
         closeness = matmul(-distance_factors(points[own], centre)[0], candidates.T)
+        if groups is not None:
+            closeness = jnp.where(take(groups, own)[:, None] == groups, -_FAR, closeness)
         closeness = jnp.where(own[:, None] == everyone, -jnp.inf, closeness)
         return _measured(points, own, lax.top_k(closeness, k)[1])
 

@@ -50,7 +50,9 @@ def _exchange(keys: jax.Array, flips: list[int]) -> jax.Array:
         is_first = (row < row ^ flip)[:, None]
         return jnp.where(is_first, jnp.minimum(keys, partner), jnp.maximum(keys, partner))
 
-    return lax.scan(lambda keys, flip: (compare(keys, flip), None), keys, np.array(flips, np.int32))[0]
+    return lax.scan(
+        lambda keys, flip: (compare(keys, flip), None), keys, np.array(flips, np.int32)
+    )[0]
 
 
 def _sorted_smallest(keys: jax.Array, count: int) -> jax.Array:

@@ -1,7 +1,7 @@
 """From lists of neighbours to a symmetric graph."""
 
 from collections.abc import Callable
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import chex
 import jax
@@ -11,9 +11,8 @@ from jax import lax
 
 from jacu.core.arrays import fused_reduce, take
 from jacu.core.blocks import block_rows, map_blocks, round_up
+from jacu.core.config import Symmetry
 from jacu.graph.sparse import CHUNK, Graph, slab_shape
-
-Symmetry = Literal["or", "and", "min", "max"]
 
 _COMBINE: dict[str, Callable[[jax.Array, jax.Array], jax.Array]] = {
     "or": lambda there, back: (there + back) / 2,
@@ -53,7 +52,10 @@ def reverse_edges(indices: jax.Array, *, symmetry: Symmetry = "or") -> Reverse:
 
 
 def _for_each_block(
-    update: Callable[..., chex.ArrayTree], state: chex.ArrayTree, indices: jax.Array, slots: jax.Array
+    update: Callable[..., chex.ArrayTree],
+    state: chex.ArrayTree,
+    indices: jax.Array,
+    slots: jax.Array,
 ) -> chex.ArrayTree:
     """Folds `update(state, points, their neighbours, which edges are one-way)` over all points."""
     size, k = indices.shape

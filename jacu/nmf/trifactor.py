@@ -28,7 +28,9 @@ def _best_mixing(gram: jax.Array, projected: jax.Array) -> jax.Array:
     def descend(i: jax.Array, state: tuple[jax.Array, jax.Array]) -> tuple[jax.Array, jax.Array]:
         mixing, previous = state
         ahead = mixing + i / (i + 3) * (mixing - previous)
-        return jnp.maximum(ahead + step * (projected - matmul(gram, matmul(ahead, gram))), 0), mixing
+        return jnp.maximum(
+            ahead + step * (projected - matmul(gram, matmul(ahead, gram))), 0
+        ), mixing
 
     start = jnp.diag(jnp.diag(projected))
     return lax.fori_loop(0, _MIXING_STEPS, descend, (start, start))[0]

@@ -1,6 +1,6 @@
 """Mel cepstra with derivatives for a stream of recordings, in blocks of one shape."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import jax
@@ -32,6 +32,7 @@ def _cepstra_and_blanks(hops: jax.Array, config: MelConfig) -> jax.Array:
     return jnp.concatenate([cepstra, touched.any(0)[:, None]], 1)
 
 
+_log_mel = jax.jit(log_mel_of_hops, static_argnums=1)
 _derivatives = jax.jit(derivatives_of_padded, static_argnums=(1, 2))
 
 
@@ -44,20 +45,33 @@ def _bridged(cepstra: np.ndarray, is_blank: np.ndarray, margin: int) -> np.ndarr
     return cepstra[real[np.searchsorted((real[:-1] + real[1:]) / 2, wanted)]]
 
 
+def _rows() -> int:
+    return 1024 if jax.default_backend() == "cpu" else 16384
+
+
+def _along_hops(
+    function: Callable[[np.ndarray, MelConfig], jax.Array],
+    waveforms: Sequence[np.ndarray],
+    config: MelConfig,
+) -> list[np.ndarray]:
+    hops = [np.asarray(to_hops(waveform, config.framing)) for waveform in waveforms]
+    return slide(
+        lambda block: function(block, config), hops, context=config.framing.extra_hops, rows=_rows()
+    )
+
+
+def log_mel_frames(waveforms: Sequence[np.ndarray], config: MelConfig) -> list[np.ndarray]:
+    return _along_hops(_log_mel, waveforms, config)
+
+
 def cepstral_frames(waveforms: Sequence[np.ndarray], config: MelConfig, reach: int) -> list[Frames]:
     """The cepstra of each waveform, beside their first two derivatives."""
-    rows = 1024 if jax.default_backend() == "cpu" else 16384
-    analysed = slide(
-        lambda hops: _cepstra_and_blanks(hops, config),
-        [np.asarray(to_hops(waveform, config.framing)) for waveform in waveforms],
-        context=config.framing.extra_hops,
-        rows=rows,
-    )
+    analysed = _along_hops(_cepstra_and_blanks, waveforms, config)
     blanks = [columns[:, -1] > 0 for columns in analysed]
     features = slide(
         lambda padded: _derivatives(padded, ORDER, reach),
         [_bridged(a[:, :-1], b, ORDER * reach) for a, b in zip(analysed, blanks, strict=True)],
         context=2 * ORDER * reach,
-        rows=4 * rows,
+        rows=4 * _rows(),
     )
     return [Frames(*pair) for pair in zip(features, blanks, strict=True)]

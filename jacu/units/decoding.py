@@ -1,11 +1,12 @@
-"""Viterbi over a whole corpus, a batch of lanes at a time."""
+"""Runs Viterbi or forward-backward over many utterances, a batch of lanes at a time."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 
 import jax
 import numpy as np
+from jax.tree_util import Partial
 
-from jacu.core.batching import LANE_FRAMES, pack_lanes
+from jacu.core.batching import LANE_FRAMES, gather_groups, pack_lanes
 from jacu.core.blocks import block_rows, next_power_of_two
 from jacu.core.ragged import Ragged
 from jacu.core.threads import map_in_threads
@@ -14,11 +15,15 @@ from jacu.sequence.viterbi import viterbi
 
 # A pytree that maps inputs `[width, lanes, d]` to the emission and entry scores of `viterbi`.
 Scorer = Callable[[jax.Array], tuple[jax.Array, jax.Array | float]]
+# A pytree that is called as `viterbi` is.
+Recursion = Callable[..., jax.Array]
+
+BEST_PATH = Partial(viterbi)
 
 
-@jax.jit(static_argnames="recursion")
+@jax.jit
 def _run_batch(
-    recursion: Callable[..., jax.Array],
+    recursion: Recursion,
     scorer: Scorer,
     transitions: Transitions,
     inputs: jax.Array,
@@ -28,20 +33,22 @@ def _run_batch(
     return recursion(scores, transitions, is_start, entry_scores=entry_scores)
 
 
-class Decoder:
-    """Packs the inputs of a corpus once, to decode them under one model after another."""
+def _max_lanes(num_scores: int) -> int:
+    return min(128, max(4, next_power_of_two(block_rows(LANE_FRAMES * num_scores // 2))))
 
-    def __init__(self, inputs: Ragged, num_scores: int) -> None:
-        width = max(num_scores, inputs.values.shape[1])
-        room = block_rows(LANE_FRAMES * width // 4)
-        self._lanes = pack_lanes(inputs, max_lanes=min(256, max(4, next_power_of_two(room))))
+
+class Decoder:
+    """Packs utterances once, to decode them under one model after another."""
+
+    def __init__(self, inputs: Ragged, num_scores: int, *, full_size: bool = False) -> None:
+        self._lanes = pack_lanes(inputs, max_lanes=_max_lanes(num_scores), full_size=full_size)
         self._batches = [
             jax.device_put((inputs.values[frames], is_start))
             for frames, is_start in zip(self._lanes.frames, self._lanes.is_start, strict=True)
         ]
 
     def __call__(
-        self, scorer: Scorer, transitions: Transitions, recursion: Callable[..., jax.Array] = viterbi
+        self, scorer: Scorer, transitions: Transitions, recursion: Recursion = BEST_PATH
     ) -> np.ndarray:
         """What `recursion` gives for every frame: by default, its state on the best path."""
 
@@ -49,3 +56,23 @@ class Decoder:
             return np.asarray(_run_batch(recursion, scorer, transitions, *batch))
 
         return self._lanes.unpack(map_in_threads(run, self._batches))
+
+
+def decode_stream(
+    utterances: Iterable[np.ndarray], scorer: Scorer, transitions: Transitions, recursion: Recursion
+) -> Iterator[np.ndarray]:
+    """A `Decoder`'s result for each utterance, holding only a few batches at a time."""
+    num_scores = transitions.stay.size
+
+    def decode(numbered: tuple[int, list[np.ndarray]]) -> list[np.ndarray]:
+        number, group = numbered
+        # A spare frame gives padding something to point at, even if every utterance is empty.
+        inputs = Ragged.of([*group, np.zeros((1, group[0].shape[1]), np.float32)])
+        # The last group keeps the shape of those before it, which is compiled already.
+        decoder = Decoder(inputs, num_scores, full_size=number > 0)
+        return list(inputs.with_values(decoder(scorer, transitions, recursion)))[:-1]
+
+    # Short of a full batch, since packing leaves gaps.
+    groups = gather_groups(utterances, len, 0.87 * _max_lanes(num_scores) * LANE_FRAMES)
+    for results in map_in_threads(decode, enumerate(groups)):
+        yield from results

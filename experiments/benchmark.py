@@ -1,0 +1,105 @@
+"""Times whole processes of jacu beside their peers, compilation included, with peak memory.
+
+python -m experiments.benchmark --corpus data/russian/audio --reference data/russian/phones.ctm
+"""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import Any
+
+from absl import app, flags
+
+from experiments.corpus_flags import corpus_and_reference
+from jacu.api.discovery import DEMO_AUDIO
+
+JOBS = flags.DEFINE_list("jobs", "default,31,255", "`default`, or the thesis recipe's neighbours.")
+PEERS = flags.DEFINE_bool("peers", True, "Run the peers too.")
+REPEATS = flags.DEFINE_integer("repeats", 1, "Runs of each process; the median one is shown.")
+
+Result = dict[str, Any]
+
+
+def timed(*words: object) -> Result:
+    start = time.perf_counter()
+    process = subprocess.Popen(
+        [sys.executable, "-m", *map(str, words)], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
+    )
+    messages = process.stderr.read() if process.stderr else b""
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise SystemExit(messages.decode())
+    gigabytes = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9
+    return {"whole process": time.perf_counter() - start, "peak GB": gigabytes}
+
+
+def details(out: Path) -> Result:
+    """A finished run's stage times, solver endings and scores."""
+    record = json.loads((out / "run.json").read_text())
+    # In a process of its own, so that this one never holds an accelerator.
+    command = [sys.executable, "-m", "jacu", "evaluate", out, corpus_and_reference()[1], "--json"]
+    scores = json.loads(subprocess.run(command, check=True, capture_output=True).stdout)
+    endings = {
+        name: solver[name]
+        for solver in record["solvers"].values()
+        for name in ("neighbor_recall", "max_residual", "objective", "passes")
+        if name in solver
+    }
+    quality = endings | {name: scores[name] for name in ("nmi", "pnmi", "boundary_f")}
+    return {"seconds": record["seconds"], "quality": quality}
+
+
+def race(title: str, ours: list[object], theirs: list[object], outs: list[Path] | None) -> None:
+    sides = [ours, theirs] if PEERS.value else [ours]
+    # In turns, so that both sides meet the same moods of the machine.
+    rounds = [[timed(*words) for words in sides] for _ in range(REPEATS.value)]
+    columns, times = [], ["whole process", "peak GB"]
+    for side, results in enumerate(zip(*rounds, strict=True)):
+        column = sorted(results, key=lambda result: result["whole process"])[len(results) // 2]
+        more = details(outs[side]) if outs else {"seconds": {}, "quality": {}}
+        columns.append(column | more["seconds"] | more["quality"])
+        times += more["seconds"]
+    print(f"\n{title:<24}{'jacu':>10}{'peer':>10}{'peer/jacu':>11}")
+    for name in columns[0]:
+        values = [column[name] for column in columns if name in column]
+        ratio = f"{values[1] / values[0]:11.2f}" if len(values) > 1 and name in times else ""
+        print(f"{name:<24}" + "".join(f"{value:10.4g}" for value in values) + ratio, flush=True)
+
+
+def main(_: list[str]) -> None:
+    corpus = corpus_and_reference()[0]
+    with tempfile.TemporaryDirectory() as scratch:
+        outs = [Path(scratch, "jacu"), Path(scratch, "peer")]
+        discover = ["jacu", "discover", corpus, "--out", outs[0], "--overwrite"]
+        peer = ["experiments.peers.jobs", "--corpus", corpus, "--out", outs[1]]
+        if PEERS.value:
+            # librosa compiles on its first use after installing; that is not held against it.
+            timed(
+                "experiments.peers.jobs", "--job=kmeans", "--corpus", DEMO_AUDIO, "--out", outs[1]
+            )
+        for job in JOBS.value:
+            if job == "default":
+                race("discover, k-means", discover, [*peer, "--job=kmeans"], outs)
+                transcribe = ["jacu", "transcribe", outs[0], corpus, "--overwrite", "--out"]
+                race(
+                    "transcribe, predict",
+                    [*transcribe, outs[0] / "new.ctm"],
+                    [*peer, "--job=predict"],
+                    None,
+                )
+            else:
+                k = f"--neighbors={job}"
+                race(
+                    f"thesis, k = {job}",
+                    [*discover, "--recipe=thesis", k],
+                    [*peer, "--job=stack", k],
+                    outs,
+                )
+
+
+if __name__ == "__main__":
+    app.run(main)

@@ -1,0 +1,156 @@
+"""Discovering units: as a model in memory, or as a run in a folder."""
+
+import dataclasses
+import importlib.metadata
+import platform
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import jax
+
+from jacu.api.evaluation import Labels, as_labels, evaluate, paired_references
+from jacu.api.sources import Location, as_corpus
+from jacu.api.transcription import named, reported
+from jacu.core.config import Encoder, LabelOptions, Recipe, Settings
+from jacu.core.corpus import Corpus
+from jacu.core.progress import Progress
+from jacu.io.ctm import write_ctm
+from jacu.io.memory import available_bytes
+from jacu.io.pretrained import encoded, located
+from jacu.io.run import REPORT_FILE, UNITS_FILE, RunFolder, fingerprint
+from jacu.report.digest import Digest
+from jacu.report.page import write_report
+from jacu.units.analysis import Analysis, FrameReader
+from jacu.units.discovery import Discovery, discover_units
+from jacu.units.labelling import label_frames
+from jacu.units.limits import check_discovery
+from jacu.units.model import UnitModel
+from jacu.units.voices import Voices
+
+DEMO_AUDIO = Path(__file__).parent.parent / "demo" / "audio"
+DEMO_PHONES = DEMO_AUDIO.parent / "phones.ctm"
+
+
+class Run(NamedTuple):
+    path: Path
+    model: UnitModel
+    record: dict[str, Any]  # What run.json holds.
+
+
+def _prepared(corpus: Corpus, settings: Settings, recipe: Recipe) -> tuple[Voices, Encoder | None]:
+    encoder = None
+    if settings.encoder is not None:
+        encoder = Encoder(
+            located(settings.encoder), settings.layer, Analysis.of(corpus).sample_rate or 0
+        )
+        corpus = encoded(corpus, encoder)
+    analysis = Analysis.of(corpus)
+    check_discovery(corpus, analysis, settings.units, recipe, available_bytes())
+    return Voices(FrameReader(corpus, analysis)), encoder
+
+
+def _discovered(
+    voices: Voices, encoder: Encoder | None, settings: Settings, recipe: Recipe, progress: Progress
+) -> Discovery:
+    found = discover_units(voices, settings.units, recipe, seed=settings.seed, progress=progress)
+    model = dataclasses.replace(
+        found.model, encoder=encoder, segment_penalty=settings.segment_penalty
+    )
+    return found._replace(model=model)
+
+
+def fit(
+    corpus: Corpus | Location,
+    settings: Settings = Settings(),
+    *,
+    recipe: Recipe | None = None,
+    progress: Progress | None = None,
+) -> UnitModel:
+    """Discovers units and returns their model. A `recipe` of your own replaces the named one."""
+    recipe = recipe or settings.to_recipe()
+    voices, encoder = _prepared(as_corpus(corpus), settings, recipe)
+    return _discovered(voices, encoder, settings, recipe, progress or Progress()).model
+
+
+def _described(corpus: Corpus, settings: Settings, recipe: Recipe) -> dict[str, Any]:
+    return {
+        "settings": dataclasses.asdict(settings) | {"neighbors": recipe.cluster.neighbors},
+        "recipe": dataclasses.asdict(recipe),
+        "versions": {
+            "python": platform.python_version(),
+            **{name: importlib.metadata.version(name) for name in ("jacu", "jax", "numpy")},
+        },
+        "device": jax.devices()[0].device_kind,
+        "corpus": {
+            "utterances": len(corpus.utterances),
+            "speakers": len({utterance.speaker for utterance in corpus.utterances} - {None}),
+            "seconds": round(float(corpus.seconds.sum()), 2),
+            "skipped": list(corpus.skipped),
+        },
+    }
+
+
+def discover(
+    corpus: Corpus | Location,
+    out: Location,
+    settings: Settings = Settings(),
+    *,
+    reference: Labels | Location | None = None,
+    label_options: LabelOptions = LabelOptions(),
+    overwrite: bool = False,
+    recipe: Recipe | None = None,
+    progress: Progress | None = None,
+) -> Run:
+    """Writes the model, `units.ctm`, `report.html` and `run.json` into the folder `out`.
+
+    The `reference` is used for the scores and the report alone.
+    """
+    corpus, recipe, progress = (
+        as_corpus(corpus),
+        recipe or settings.to_recipe(),
+        progress or Progress(),
+    )
+    record = _described(corpus, settings, recipe)
+    phones: Labels = {}
+    if reference is not None:
+        reference = as_labels(reference, label_options)
+        seconds = {utterance.name: utterance.seconds for utterance in corpus.utterances}
+        phones = paired_references(seconds, reference, label_options.partial)
+
+    with RunFolder(Path(out), fingerprint(corpus, record), overwrite=overwrite) as folder:
+        voices, encoder = _prepared(corpus, settings, recipe)
+        found = folder.kept()
+        record["resumed"] = found is not None
+        if found is None:
+            folder.keep(found := _discovered(voices, encoder, settings, recipe, progress))
+        record |= {
+            "frames": dataclasses.asdict(voices.reader.analysis),
+            "solvers": found.diagnostics,
+        }
+
+        units = label_frames(found.model, voices) if found.units is None else found.units
+        digest = Digest(corpus, found.model.num_units, phones)
+        transcripts = reported(named(corpus, found.model, units), corpus, "units", progress)
+        write_ctm(folder.scratch / UNITS_FILE, map(digest.add, transcripts))
+        record["units_used"] = int((digest.frames > 0).sum())
+        if reference is not None:
+            with progress.stage("scores"):
+                record["scores"] = evaluate(digest.scored, reference, label_options)
+        record["seconds"] = progress.seconds
+        with progress.stage("report"):
+            write_report(folder.scratch / REPORT_FILE, record, digest, found.model, voices.reader)
+        folder.finish(record)
+    return Run(Path(out), found.model, record)
+
+
+def demo(
+    out: Location,
+    settings: Settings = Settings(),
+    *,
+    overwrite: bool = False,
+    progress: Progress | None = None,
+) -> Run:
+    """`discover` on the five minutes of Russian that come with jacu, scored against their phones."""
+    return discover(
+        DEMO_AUDIO, out, settings, reference=DEMO_PHONES, overwrite=overwrite, progress=progress
+    )

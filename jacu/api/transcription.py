@@ -1,0 +1,114 @@
+"""Giving speech the units of a model."""
+
+import dataclasses
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+
+from jacu.api.sources import Location, as_corpus
+from jacu.core.config import OutputOptions
+from jacu.core.corpus import Corpus
+from jacu.core.errors import InputError
+from jacu.core.progress import Progress
+from jacu.core.transcript import Transcript
+from jacu.io import outputs
+from jacu.io.files import refuse_existing
+from jacu.io.memory import available_bytes
+from jacu.io.model import load_model, model_path
+from jacu.io.names import relative_file
+from jacu.io.pretrained import encoded
+from jacu.units.analysis import FrameReader, check_bandwidth
+from jacu.units.labelling import frame_posteriors, label_frames
+from jacu.units.limits import check_longest
+from jacu.units.model import UnitModel
+from jacu.units.voices import Voices
+
+Item = TypeVar("Item")
+
+
+def _voices(model: UnitModel, corpus: Corpus, width: int = 1) -> Voices:
+    if model.encoder is not None:
+        if corpus.width is None:
+            check_bandwidth(corpus, model.encoder.sample_rate)
+        corpus = encoded(corpus, model.encoder)
+    reader = FrameReader(corpus, model.frontend.analysis)
+    check_longest(corpus, reader.analysis, available_bytes(), outputs=width)
+    return Voices(reader)
+
+
+def named(corpus: Corpus, model: UnitModel, units: Iterable[np.ndarray]) -> Iterator[Transcript]:
+    for utterance, own in zip(corpus.utterances, units, strict=True):
+        yield Transcript(utterance.name, own, model.frontend.analysis.frame_rate)
+
+
+def reported(
+    items: Iterable[Item], corpus: Corpus, stage: str, progress: Progress
+) -> Iterator[Item]:
+    """Passes on one item an utterance, as a stage of the job."""
+    shares = np.cumsum(corpus.seconds) / max(corpus.seconds.sum(), 1e-9)
+    with progress.stage(stage) as report:
+        for item, share in zip(items, shares.tolist(), strict=True):
+            yield item
+            report(share)
+
+
+def transcribe(model: UnitModel, corpus: Corpus | Location) -> Iterator[Transcript]:
+    """The units of each utterance, in the corpus's order, computed as they are taken."""
+    corpus = as_corpus(corpus)
+    return named(corpus, model, label_frames(model, _voices(model, corpus)))
+
+
+def posteriors(model: UnitModel, corpus: Corpus | Location) -> Iterator[tuple[str, np.ndarray]]:
+    """Each utterance's name, and the probability `[frames, units]` of each unit."""
+    corpus = as_corpus(corpus)
+    found = frame_posteriors(model, _voices(model, corpus, model.num_units))
+    return zip((utterance.name for utterance in corpus.utterances), found, strict=True)
+
+
+def _check_target(out: Path, corpus: Corpus, options: OutputOptions) -> None:
+    if options.format == "km" and out.suffix.lower() == ".tsv":
+        raise InputError(f"{out} is the manifest's name; give --out a name that ends in .km.")
+    if options.format == "posteriors" and corpus.width and str(out.resolve()) == corpus.root:
+        raise InputError(f"Posteriors in {out} would replace the features they come from.")
+    if options.format not in ("textgrid", "posteriors") and out.is_dir():
+        raise InputError(f"{out} is a folder, and --format {options.format} writes one file.")
+    if not options.overwrite:
+        if options.format == "textgrid" and out.is_dir():
+            # TextGrids may join the recordings in their folder, but replace none.
+            for utterance in corpus.utterances:
+                refuse_existing(out / relative_file(utterance.name, ".TextGrid"))
+        else:
+            refuse_existing(out)
+        if options.format == "km" and not outputs.has_manifest(out, corpus):
+            refuse_existing(out.with_suffix(".tsv"))
+
+
+def write_units(
+    model: UnitModel | Location,
+    corpus: Corpus | Location,
+    out: Location,
+    options: OutputOptions = OutputOptions(),
+    *,
+    progress: Progress | None = None,
+) -> None:
+    """Transcribes a corpus into a file or, for TextGrids and posteriors, a folder."""
+    out, corpus, progress = Path(out), as_corpus(corpus), progress or Progress()
+    if not isinstance(model, UnitModel):
+        if out.resolve() == model_path(model).resolve():
+            raise InputError(f"{out} is the model itself; choose another --out.")
+        model = load_model(model)
+    if options.segment_penalty is not None:
+        model = dataclasses.replace(model, segment_penalty=options.segment_penalty)
+    _check_target(out, corpus, options)
+    if options.format == "posteriors":
+        outputs.write_posteriors(
+            out, reported(posteriors(model, corpus), corpus, "units", progress)
+        )
+        return
+    transcripts = reported(transcribe(model, corpus), corpus, "units", progress)
+    if options.format == "km":
+        outputs.write_km(out, transcripts, corpus)
+    else:
+        outputs.WRITERS[options.format](out, transcripts)

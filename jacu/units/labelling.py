@@ -1,0 +1,67 @@
+"""Streams a corpus through the acoustic model, in bounded memory."""
+
+import warnings
+from collections.abc import Iterable, Iterator
+
+import jax
+import numpy as np
+from jax.tree_util import Partial
+
+from jacu.core.arrays import matmul
+from jacu.core.errors import JacuWarning, listed
+from jacu.sequence.posteriors import state_posteriors
+from jacu.sequence.transitions import Transitions
+from jacu.units.bandwidth import SUSPECT_DECIBELS, treble
+from jacu.units.decoding import BEST_PATH, Recursion, decode_stream
+from jacu.units.model import UnitModel, decoder_inputs
+from jacu.units.voices import Voices
+
+
+def model_inputs(model: UnitModel, voices: Voices, numbers: Iterable[int]) -> Iterator[np.ndarray]:
+    """What the model's scorer takes, for each of these utterances."""
+    numbers, muffled = list(numbers), []
+    for number, (frames, voice) in zip(numbers, voices.read(numbers), strict=True):
+        utterance, own = (
+            voices.reader.corpus.utterances[number],
+            treble(frames, voices.reader.analysis),
+        )
+        if own is not None and model.treble is not None and own < model.treble - SUSPECT_DECIBELS:
+            muffled.append(utterance.source)
+        points = model.frontend(frames, voice, is_speaker=utterance.speaker is not None)
+        yield decoder_inputs(points, model.frontend.change(points), model.typical_change)
+    if muffled:
+        warnings.warn(
+            "These recordings have far less treble than the model learnt from, as telephone speech "
+            f"has, so their units are unreliable:{listed(muffled)}",
+            JacuWarning,
+            stacklevel=1,
+        )
+
+
+def _decoded(model: UnitModel, voices: Voices, recursion: Recursion) -> Iterator[np.ndarray]:
+    inputs = model_inputs(model, voices, range(len(voices.reader.seconds)))
+    return decode_stream(inputs, model.scorer, model.transitions, recursion)
+
+
+def label_frames(model: UnitModel, voices: Voices) -> Iterator[np.ndarray]:
+    """The unit `[frames]` on the best path, for each utterance in turn."""
+    state_units = model.state_units
+    return (state_units[path] for path in _decoded(model, voices, BEST_PATH))
+
+
+def _unit_posteriors(
+    membership: jax.Array,
+    scores: jax.Array,
+    transitions: Transitions,
+    is_start: jax.Array,
+    entry_scores: jax.Array,
+) -> jax.Array:
+    states = state_posteriors(scores, transitions, is_start, entry_scores=entry_scores)
+    units = matmul(states, membership)
+    return units / units.sum(-1, keepdims=True)
+
+
+def frame_posteriors(model: UnitModel, voices: Voices) -> Iterator[np.ndarray]:
+    """The probability `[frames, units]` of each unit, for each utterance in turn."""
+    membership = np.eye(model.num_units, dtype=np.float32)[model.state_units]
+    return _decoded(model, voices, Partial(_unit_posteriors, membership))

@@ -1,0 +1,139 @@
+"""Trains the acoustic model from a first segmentation, by Viterbi re-estimation."""
+
+import dataclasses
+from collections.abc import Callable
+from typing import NamedTuple
+
+import jax
+import numpy as np
+
+from jacu.core.config import Recipe
+from jacu.core.ragged import run_numbers
+from jacu.sequence.transitions import Transitions, estimate_transitions
+from jacu.stats.gaussians import density_coefficients, fit_gaussians, label_moments
+from jacu.units.decoding import Decoder
+from jacu.units.model import UnitModel, decoder_inputs
+from jacu.units.sampling import Sample
+
+# Neighbouring frames overlap, so each counts as a fraction of an observation.
+_ACOUSTIC_SCALE = 0.25
+# While training, sharper scores keep short segments from being absorbed.
+_TRAINING_SCALE = 0.35
+# A unit below this share of the mean size is given up, and a large one split in its place.
+_LEAST_SHARE = 0.05
+
+
+class Start(NamedTuple):
+    """A first segmentation of a sample."""
+
+    chains: np.ndarray  # [frames]; -1 where a frame has none yet.
+    segments: np.ndarray  # [frames], ascending: a chain is passed through once in each.
+    chain_units: np.ndarray  # [chains]
+
+
+def states_per_chain(frame_rate: float) -> int:
+    """Three, or as many as fit into the shortest phones."""
+    return int(np.clip(round(0.04 * frame_rate), 1, 3))
+
+
+def _spread_over_states(start: Start, num_states: int) -> np.ndarray:
+    lengths = np.bincount(start.segments)
+    position = np.arange(len(start.chains)) - (np.cumsum(lengths) - lengths)[start.segments]
+    states = (2 * position + 1) * num_states // (2 * lengths[start.segments])
+    path = np.where(start.chains < 0, -1, states * len(start.chain_units) + start.chains)
+    return path.astype(np.int32)
+
+
+@jax.jit(static_argnames=("num_chains", "num_states"))
+def _estimate(
+    points: jax.Array,
+    path: jax.Array,
+    is_start: jax.Array,
+    shared_weight: float,
+    num_chains: int,
+    num_states: int,
+) -> tuple[jax.Array, Transitions]:
+    moments = label_moments(points, path, num_states * num_chains)
+    is_missing = path < 0
+    is_cut = is_start | is_missing | jax.numpy.roll(is_missing, 1)
+    return (
+        density_coefficients(fit_gaussians(moments, shared_weight=shared_weight)),
+        estimate_transitions(
+            path.clip(0), is_cut, num_chains, num_states=num_states, smoothing=0.5
+        ),
+    )
+
+
+def _revived(path: np.ndarray, sample: Sample, chain_units: np.ndarray) -> np.ndarray:
+    """Moves half of a large unit's segments to each unit that has all but died out."""
+    num_chains, path = len(chain_units), path.copy()
+    chains = np.where(path < 0, -1, path % num_chains)
+    sizes = np.bincount(chains[path >= 0], minlength=num_chains)
+    alone = np.flatnonzero(np.bincount(chain_units)[chain_units] == 1)
+    for dying in alone[sizes[alone] < _LEAST_SHARE * sizes[alone].mean()]:
+        largest = alone[sizes[alone].argmax()]
+        own = np.flatnonzero(chains == largest)
+        firsts = np.flatnonzero(np.diff(own, prepend=-2) > 1)
+        lengths = np.diff(firsts, append=len(own))
+        means = np.add.reduceat(sample.points.values[own], firsts) / lengths[:, None]
+        means -= means.mean(0)
+        along = means @ np.linalg.eigh(means.T @ means)[1][:, -1]
+        moved = own[np.repeat(along > np.median(along), lengths)]
+        path[chains == dying] = -1
+        path[moved] += dying - largest
+        chains[moved], sizes[dying] = dying, len(moved)
+        sizes[largest] -= len(moved)
+    return path
+
+
+def train_model(
+    sample: Sample,
+    start: Start,
+    change: np.ndarray,
+    recipe: Recipe,
+    *,
+    report: Callable[[float], None],
+) -> tuple[UnitModel, list[int]]:
+    """The model, and how many frames changed their unit in each round."""
+    num_chains, num_states = (
+        len(start.chain_units),
+        states_per_chain(sample.frontend.analysis.frame_rate),
+    )
+    points, is_start = jax.device_put((sample.points.values, sample.points.is_start))
+    typical_change = float(np.quantile(change[~sample.is_pause], 0.65)) or 1.0
+
+    def estimated(path: np.ndarray) -> UnitModel:
+        coefficients, transitions = jax.device_get(
+            _estimate(points, path, is_start, recipe.shared_covariance, num_chains, num_states)
+        )
+        return UnitModel(
+            sample.frontend,
+            coefficients,
+            transitions,
+            start.chain_units,
+            _ACOUSTIC_SCALE,
+            recipe.boundary_weight,
+            typical_change,
+            treble=sample.treble,
+        )
+
+    path = np.where(sample.is_blank, -1, _spread_over_states(start, num_states))
+    changes = list[int]()
+    if recipe.rounds:
+        inputs = decoder_inputs(sample.points.values, change, typical_change)
+        decode = Decoder(sample.points.with_values(inputs), num_chains * num_states)
+        path = _revived(path, sample, start.chain_units)
+    for done in range(recipe.rounds):
+        model = dataclasses.replace(estimated(path), acoustic_scale=_TRAINING_SCALE)
+        previous, path = (
+            path,
+            np.where(sample.is_blank, -1, decode(model.scorer, model.transitions)),
+        )
+        changes.append(int((model.state_units[path] != model.state_units[previous]).sum()))
+        path = _revived(path, sample, start.chain_units)
+        report((done + 1) / (recipe.rounds + 1))
+    return estimated(path), changes
+
+
+def start_of_path(units: np.ndarray, sample: Sample, num_units: int) -> Start:
+    return Start(units, run_numbers(units, sample.points.is_start), np.arange(num_units))

@@ -1,0 +1,112 @@
+"""What the speech of one speaker, or of one file, is like on average."""
+
+import collections
+import itertools
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import scipy.ndimage
+
+from jacu.features.normalization import Normalization
+from jacu.units.analysis import Analysis, FrameReader
+from jacu.units.cepstra import Frames
+
+# More of a speaker than this changes the statistics too little to be worth a pass.
+_SPEAKER_SECONDS = 300
+# Quiet lies this far up from the noise floor to the level of loud speech.
+_QUIET_SHARE = 0.35
+# Speech rises this far above the floor, in the first cepstrum: 6 dB in each of 40 bands.
+_LEAST_RISE = 6 * np.log(10) / 10 * 40**0.5
+# Quiet counts for a fixed share of the statistics, however long the pauses are.
+_QUIET_WEIGHT = 0.35
+# The corpus's normalisation counts as this much of each voice's speech.
+_PRIOR_SECONDS = 2.0
+# Recordings differ far more in level than in anything else.
+_LEVEL_PRIOR_SECONDS = 0.1
+
+
+class Voice(NamedTuple):
+    seconds: float  # Of speech.
+    statistics: Normalization
+    quiet_level: float
+
+
+def levels(frames: Frames) -> np.ndarray:
+    """The smoothed log energy `[frames]` of cepstra."""
+    return np.asarray(scipy.ndimage.uniform_filter1d(frames.values[:, 0], 5))
+
+
+def _quiet_level(heard: np.ndarray) -> float:
+    ranked = np.sort(heard)
+    floor, peak = ranked[len(ranked) // 20], ranked[-1 - len(ranked) // 200]
+    # Counted among the louder frames alone, so that long pauses do not move it.
+    louder = ranked[np.searchsorted(ranked, (floor + peak) / 2) :]
+    return float(floor + max(_LEAST_RISE, _QUIET_SHARE * (louder[len(louder) * 4 // 5] - floor)))
+
+
+def _mixed(
+    parts: Sequence[Normalization], weights: Sequence[float], *, with_spread: bool
+) -> Normalization:
+    means, variances = np.array(parts).swapaxes(0, 1)
+    mean = np.average(means, 0, weights)
+    variance = np.average(variances + with_spread * np.square(means - mean), 0, weights)
+    return Normalization(mean.astype(np.float32), variance.astype(np.float32))
+
+
+def voice_of(utterances: Sequence[Frames], analysis: Analysis) -> Voice:
+    values = np.concatenate([frames.values for frames in utterances])
+    is_real = ~np.concatenate([frames.is_blank for frames in utterances])
+    is_speech, quiet_level = is_real, -np.inf
+    if analysis.sample_rate and is_real.any():
+        heard = np.concatenate(list(map(levels, utterances)))
+        quiet_level = _quiet_level(heard[is_real])
+        is_speech = is_real & (heard > quiet_level)
+    if not is_speech.any():
+        return Voice(0.0, Normalization(*np.zeros((2, analysis.width), np.float32)), quiet_level)
+    statistics, is_quiet = Normalization.of(values[is_speech]), is_real & ~is_speech
+    if is_quiet.any():
+        both = [statistics, Normalization.of(values[is_quiet])]
+        statistics = _mixed(both, [1 - _QUIET_WEIGHT, _QUIET_WEIGHT], with_spread=True)
+    return Voice(is_speech.sum() / analysis.frame_rate, statistics, quiet_level)
+
+
+def pooled(voices: Sequence[Voice], *, around_own_means: bool) -> Normalization:
+    """The statistics of all the voices' speech, of which there must be some."""
+    parts, weights = [voice.statistics for voice in voices], [voice.seconds for voice in voices]
+    return _mixed(parts, weights, with_spread=not around_own_means)
+
+
+def adapted(prior: Normalization, voice: Voice, analysis: Analysis) -> Normalization:
+    """Moves from `prior` to a voice's own statistics as far as its amount of speech warrants."""
+    share = np.full((2, analysis.width), voice.seconds / (voice.seconds + _PRIOR_SECONDS))
+    if analysis.sample_rate:
+        share[0, 0] = voice.seconds / (voice.seconds + _LEVEL_PRIOR_SECONDS)
+    moved = share * np.array(voice.statistics) + (1 - share) * np.array(prior)
+    return Normalization(*moved.astype(np.float32))
+
+
+class Voices:
+    """Gives each utterance's frames with their voice: its speaker's or, with none, its own."""
+
+    def __init__(self, reader: FrameReader) -> None:
+        self.reader = reader
+        self._known: dict[str, Voice] = {}
+        self._numbers = collections.defaultdict(list[int])
+        for number, utterance in enumerate(reader.corpus.utterances):
+            if utterance.speaker is not None:
+                self._numbers[utterance.speaker].append(number)
+
+    def _spread(self, speaker: str) -> list[int]:
+        numbers = self._numbers[speaker]
+        return numbers[:: max(1, int(self.reader.seconds[numbers].sum() // _SPEAKER_SECONDS))]
+
+    def read(self, numbers: Iterable[int], *, keep: bool = False) -> Iterator[tuple[Frames, Voice]]:
+        numbers, analysis = list(numbers), self.reader.analysis
+        speakers = [self.reader.corpus.utterances[number].speaker for number in numbers]
+        new = {s: self._spread(s) for s in dict.fromkeys(speakers) if s and s not in self._known}
+        first_pass = self.reader.read(itertools.chain(*new.values()), keep=True)
+        for speaker, own in new.items():
+            self._known[speaker] = voice_of(list(itertools.islice(first_pass, len(own))), analysis)
+        for name, frames in zip(speakers, self.reader.read(numbers, keep=keep), strict=True):
+            yield frames, self._known[name] if name else voice_of([frames], analysis)
