@@ -42,7 +42,9 @@ def details(out: Path) -> Result:
     record = json.loads((out / "run.json").read_text())
     # In a process of its own, so that this one never holds an accelerator.
     command = [sys.executable, "-m", "jacu", "evaluate", out, corpus_and_reference()[1], "--json"]
-    scores = json.loads(subprocess.run(command, check=True, capture_output=True).stdout)
+    scores = json.loads(
+        subprocess.run(list(map(str, command)), check=True, capture_output=True).stdout
+    )
     endings = {
         name: solver[name]
         for solver in record["solvers"].values()

@@ -1,6 +1,72 @@
+import shutil
+from pathlib import Path
+
 import hypothesis
+import pytest
+
+import jacu
+from jacu.api.discovery import DEMO_AUDIO, DEMO_PHONES
+from jacu.cli.main import main
 
 hypothesis.settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=20, database=None
 )
 hypothesis.settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def waveforms():
+    return {u.name: u.read(16_000) for u in jacu.open_corpus(DEMO_AUDIO).utterances}
+
+
+@pytest.fixture(scope="session")
+def phones():
+    return jacu.read_labels(DEMO_PHONES)
+
+
+@pytest.fixture(scope="session")
+def half_minute(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("half_minute")
+    for path in sorted(DEMO_AUDIO.iterdir())[:3]:
+        shutil.copy(path, folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def small_run(half_minute, tmp_path_factory):
+    out = tmp_path_factory.mktemp("run")
+    return jacu.discover(half_minute, out, jacu.Settings(units=20), reference=DEMO_PHONES)
+
+
+@pytest.fixture
+def command(capsys):
+    """Runs a command line that should succeed, and returns what it printed."""
+
+    def run(*words):
+        status = main(list(map(str, words)))
+        printed = capsys.readouterr()
+        assert status == 0, printed.err
+        return printed.out
+
+    return run
+
+
+@pytest.fixture
+def refusal(capsys):
+    """Runs a command line that should fail, and returns its message."""
+
+    def run(*words):
+        assert main(list(map(str, words))) in (1, 2)
+        printed = capsys.readouterr()
+        assert not printed.out
+        return printed.err
+
+    return run
+
+
+@pytest.fixture
+def formats():
+    folder = Path(__file__).parents[2] / "shared" / "formats"
+    if not folder.is_dir():
+        pytest.skip("other projects' test files are not beside this checkout")
+    return folder

@@ -11,6 +11,9 @@ import scipy.sparse.linalg
 import soundfile
 
 FRAMES_PER_CELL = 290
+CEPSTRA: dict[str, Any] = dict(
+    n_mfcc=13, n_mels=40, n_fft=512, win_length=400, hop_length=160, htk=True, fmin=20
+)
 
 
 def list_audio(folder: Path) -> tuple[list[Path], list[str]]:
@@ -35,7 +38,7 @@ def kmeans(points: np.ndarray, units: int, seed: int) -> Any:
     ).fit(points)
 
 
-def features(paths: Sequence[Path], speakers: Sequence[str]) -> list[np.ndarray]:
+def features(paths: Sequence[Path | str], speakers: Sequence[str]) -> list[np.ndarray]:
     """13 dithered mel cepstra with two weighted derivatives, normalised per speaker."""
     import librosa
 
@@ -44,12 +47,12 @@ def features(paths: Sequence[Path], speakers: Sequence[str]) -> list[np.ndarray]
     for path in paths:
         samples, rate = soundfile.read(path, dtype="float32")
         samples += random.standard_normal(len(samples), dtype=np.float32) / 32768
-        cepstra = librosa.feature.mfcc(
-            y=samples, sr=rate, n_mfcc=13, n_mels=40, n_fft=512, win_length=400, hop_length=160
-        )
+        # Kaldi's emphasis, mel scale and frame times, which score better than librosa's own.
+        samples[1:] -= 0.97 * samples[:-1]
+        cepstra = librosa.feature.mfcc(y=samples[80:], sr=rate, **CEPSTRA)
         slopes = librosa.feature.delta(cepstra, width=5)
         utterances.append(np.vstack([cepstra, slopes, librosa.feature.delta(slopes, width=5)]).T)
-    weights = np.repeat(np.float32([1, 0.7, 0.49]), 13)
+    weights = np.repeat(np.array([1, 0.7, 0.49], np.float32), 13)
     for speaker in set(speakers):
         own = [i for i, name in enumerate(speakers) if name == speaker]
         frames = np.concatenate([utterances[i] for i in own])

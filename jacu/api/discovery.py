@@ -150,7 +150,7 @@ def demo(
     overwrite: bool = False,
     progress: Progress | None = None,
 ) -> Run:
-    """`discover` on the five minutes of Russian that come with jacu, scored against their phones."""
+    """`discover` on the five built-in minutes of Russian, scored against their phones."""
     return discover(
         DEMO_AUDIO, out, settings, reference=DEMO_PHONES, overwrite=overwrite, progress=progress
     )

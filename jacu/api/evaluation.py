@@ -46,9 +46,9 @@ def paired_references(seconds: Mapping[str, float], reference: Labels, partial: 
     if not matches or (not partial and 2 * len(matches) < min(len(seconds), len(reference))):
         stray = next((name for name in seconds if name not in matches), "")
         raise InputError(
-            f"Only {len(matches):,} of {len(seconds):,} utterances match one of the {len(reference):,}"
-            f" in the reference, whose names look like {next(iter(reference), '')!r}; {stray!r} has "
-            "no match." + _ADVICE * bool(matches)
+            f"Only {len(matches):,} of {len(seconds):,} utterances match one of the "
+            f"{len(reference):,} in the reference, whose names look like "
+            f"{next(iter(reference), '')!r}; {stray!r} has no match." + _ADVICE * bool(matches)
         )
     lengths = np.array([(seconds[name], own.ends.max()) for name, own in matches.items()])
     _check_lengths(lengths[:, 0], lengths[:, 1], partial)

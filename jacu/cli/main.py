@@ -93,4 +93,6 @@ def main(words: Sequence[str]) -> int:
 def run() -> NoReturn:
     # NumPy's idle threads spin on the cores that JAX needs, and its products here are small.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # XLA leaves the upper half of AVX-512 registers unused unless asked.
+    os.environ.setdefault("XLA_FLAGS", "--xla_cpu_prefer_vector_width=512")
     sys.exit(main(sys.argv[1:]))

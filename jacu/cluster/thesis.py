@@ -77,7 +77,7 @@ def _adopt_strays(points: np.ndarray, activations: np.ndarray, strays: np.ndarra
 def _check_size(size: int, num_clusters: int, k: int) -> None:
     if size <= max(k, 2 * num_clusters):
         raise InputError(
-            f"{size} distinct points are too few for {num_clusters} clusters with {k} neighbours each."
+            f"{size} distinct points are too few for {num_clusters} clusters and {k} neighbours."
         )
     if size * k > MAX_NEIGHBOR_PAIRS:
         raise InputError(

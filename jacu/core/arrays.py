@@ -1,6 +1,7 @@
 """Array primitives whose stock JAX form is imprecise, slow or unrepeatable on some device."""
 
 import functools
+from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -18,7 +19,7 @@ def take(array: jax.Array, indices: jax.Array) -> jax.Array:
     return array.at[indices].get(mode="promise_in_bounds", wrap_negative_indices=False)
 
 
-def fused_reduce(combine: jnp.ufunc, values: jax.Array, axis: int) -> jax.Array:
+def fused_reduce(combine: Any, values: jax.Array, axis: int) -> jax.Array:
     """Reduces by `jnp.minimum` or `jnp.maximum` without ever storing `values`.
 
     A CPU fuses a reduction with its input only along 32 entries or fewer.

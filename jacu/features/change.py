@@ -13,6 +13,6 @@ def spectral_change(features: Any, *, reach: int = 3) -> Any:
     """
     module, frames = features.__array_namespace__(), len(features)
     padded = module.concatenate([features[:1]] * reach + [features] + [features[-1:]] * reach)
-    sums = sum(padded[at : at + frames + reach] for at in range(reach))
+    sums: Any = sum(padded[at : at + frames + reach] for at in range(reach))
     steps = sums[reach:] - sums[:frames]
     return module.sqrt(module.einsum("nd,nd->n", steps, steps)) / reach

@@ -83,7 +83,7 @@ def leading_eigenpairs(
         centre, radius = (edge + lowest) / 2, (edge - lowest) / 2
         growth = jnp.arccosh(jnp.maximum((state.values - centre) / radius, 1 + 1e-6))
         excess = jnp.maximum(state.residuals / (0.8 * tolerance), 1)
-        needed = (jnp.arccosh(excess) / growth)[:count].max() + 2
+        needed = 1.3 * (jnp.arccosh(excess) / growth)[:count].max() + 3
         safe = jnp.arccosh(_MAX_GAIN) / jnp.arccosh((highest - centre) / radius)
         budget = jnp.minimum(_MAX_DEGREE, max_products - state.num_products)
         degree = jnp.clip(jnp.minimum(needed, safe), 2, budget).astype(jnp.int32)

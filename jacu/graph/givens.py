@@ -55,7 +55,7 @@ def _third_moments(vectors: jax.Array) -> jax.Array:
 
     def moments(block: jax.Array) -> jax.Array:
         twice = jnp.concatenate([block.T, block.T])
-        pairs = take(twice, np.arange(width)[:, None] + np.arange(shifts)) * block.T[:, None]
+        pairs = take(twice, jnp.arange(width)[:, None] + jnp.arange(shifts)) * block.T[:, None]
         return einsum("isn,nk->isk", pairs, block)
 
     packed = sum_blocks(moments, vectors, rows=block_rows(width * shifts))
@@ -88,7 +88,7 @@ def givens_rotation(
     2.0
     """
     width = vectors.shape[1]
-    own = jnp.arange(width)
+    own, rounds = jnp.arange(width), jnp.asarray(_round_robin(width))
 
     def turn(state: tuple[jax.Array, ...], other: jax.Array) -> tuple[tuple[jax.Array, ...], None]:
         moments, matrix = state
@@ -102,7 +102,7 @@ def givens_rotation(
 
     def sweep(state: tuple[jax.Array, Rotation]) -> tuple[jax.Array, Rotation]:
         moments, last = state
-        moments, matrix = lax.scan(turn, (moments, last.matrix), _round_robin(width))[0]
+        moments, matrix = lax.scan(turn, (moments, last.matrix), rounds)[0]
         cubes = moments[own, own, own].sum()
         settled = cubes - last.sum_of_cubes <= tolerance * jnp.abs(cubes)
         return moments, Rotation(matrix, cubes, last.num_steps + 1, settled)

@@ -35,4 +35,7 @@ def closed_pockets(indices: jax.Array, max_size: float) -> jax.Array:
 def spectral_pockets(vectors: jax.Array, degrees: jax.Array, max_size: float) -> jax.Array:
     """Marks `[n]` the points where the eigenvectors `[n, r]` of a normalised affinity are as
     concentrated as they would be on a separate group of `max_size` points."""
-    return jnp.square(vectors).sum(1) * degrees.mean() * max_size > degrees
+    leverage = jnp.square(vectors).sum(1)
+    is_concentrated = leverage * degrees.mean() * max_size > degrees
+    # The mere tips of large clusters hold less than half an eigenvector between them.
+    return is_concentrated & (jnp.where(is_concentrated, leverage, 0).sum() > 0.5)

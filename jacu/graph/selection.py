@@ -51,7 +51,7 @@ def _exchange(keys: jax.Array, flips: list[int]) -> jax.Array:
         return jnp.where(is_first, jnp.minimum(keys, partner), jnp.maximum(keys, partner))
 
     return lax.scan(
-        lambda keys, flip: (compare(keys, flip), None), keys, np.array(flips, np.int32)
+        lambda keys, flip: (compare(keys, flip), None), keys, jnp.array(flips, jnp.int32)
     )[0]
 
 

@@ -18,7 +18,7 @@ def _as_features(array: np.ndarray, source: object) -> np.ndarray:
         array = array[0]
     if array.ndim != 2 or array.dtype.kind not in "fiu" or array.shape[1] == 0:
         raise InputError(
-            f"{source} holds {array.dtype} of shape {list(array.shape)}, not numbers [frames, dims]."
+            f"{source} holds {array.dtype} {list(array.shape)}, not numbers [frames, dims]."
         )
     return array
 

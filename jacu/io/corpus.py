@@ -70,7 +70,7 @@ def _assembled(listing: Listing, root: Path | None, skip_bad_files: bool) -> Cor
         raise InputError(f"These files cannot be used:{listed(faults, 200)}{advice}")
     if not utterances:
         raise InputError("The corpus holds no utterances.")
-    return Corpus(utterances, root and str(root.resolve()), faults)
+    return Corpus(utterances, str(root.resolve()) if root else None, faults)
 
 
 def open_corpus(path: str | os.PathLike[str], options: CorpusOptions = CorpusOptions()) -> Corpus:
@@ -101,7 +101,7 @@ def corpus_of_arrays(
     frame_rate: float | None = None,
     speakers: Mapping[str, str] | None = None,
 ) -> Corpus:
-    """Named waveforms `[samples]` at `sample_rate`, or features `[frames, dims]` at `frame_rate`."""
+    """Waveforms `[samples]` at `sample_rate`, or features `[frames, dims]` at `frame_rate`."""
     rate = sample_rate or CorpusOptions(frame_rate=frame_rate).frame_rate
     if rate is None or (sample_rate and frame_rate):
         raise InputError("Give either sample_rate, for waveforms, or frame_rate, for features.")

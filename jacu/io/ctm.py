@@ -12,7 +12,7 @@ from jacu.io.rows import Row, parse_lines, segments_of
 
 def read_ctm(path: Path) -> dict[str, Segments]:
     """Each utterance's segments in order of time. Lines that start with `;;` are comments."""
-    rows = collections.defaultdict(list[Row])
+    rows: dict[str, list[Row]] = collections.defaultdict(list)
 
     def parse(fields: list[str]) -> None:
         if not fields[0].startswith((";;", "#")):

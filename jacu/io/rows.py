@@ -47,7 +47,7 @@ def segments_of(rows: Sequence[Row], source: object) -> Segments:
     found = Segments(np.array(starts, float), np.array(ends, float), np.array(labels, str))
     is_valid = (found.starts >= 0) & (found.starts <= found.ends) & (found.ends <= MAX_SECONDS)
     if not is_valid.all():
-        start, end, _ = rows[is_valid.argmin()]
+        start, end, _ = rows[int(is_valid.argmin())]
         raise InputError(
             f"{source}: a segment runs from {start:g} to {end:g} s. Times must go forward, "
             f"within 0 and {MAX_SECONDS} s."

@@ -24,7 +24,7 @@ def fingerprint(corpus: Corpus, settings: object) -> str:
     """Differs whenever the inputs or the settings do."""
     digest = hashlib.sha256(ascii(settings).encode())
     for utterance in corpus.utterances:
-        digest.update(ascii(utterance._replace(reader=len)).encode())
+        digest.update(ascii([field for field in utterance if not callable(field)]).encode())
     return digest.hexdigest()[:16]
 
 

@@ -26,7 +26,8 @@ def read_seg(path: Path) -> dict[str, Segments]:
         shift = float(header.get("FSHIFT", "0.01"))
     except ValueError:
         raise InputError(f"{path}: FSHIFT must be seconds, like 0.01.") from None
-    rows, entry = collections.defaultdict(list[Row]), None
+    rows: dict[str, list[Row]] = collections.defaultdict(list)
+    entry = None
 
     def parse(fields: list[str]) -> None:
         nonlocal entry

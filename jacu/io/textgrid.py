@@ -30,8 +30,8 @@ def _chosen_tier(path: Path, tiers: list[dict[str, Any]], wanted: str | None) ->
         names = ", ".join(f"{number} {tier['name']!r}" for number, tier in intervals.items())
         raise InputError(
             f"{path} has {len(matches) or 'no'} interval tiers named "
-            f"{'like a phone tier' if wanted is None else repr(wanted)}. Choose one with --tier, by "
-            f"name or number: {names or 'it has none'}."
+            f"{'like a phone tier' if wanted is None else repr(wanted)}. Choose one with --tier, "
+            f"by name or number: {names or 'it has none'}."
         )
     return matches[0]
 

@@ -52,7 +52,8 @@ def state_posteriors(
     """The probability `[frames, lanes, states * units]` of each state, given its whole utterance.
 
     >>> from jacu.sequence.transitions import uniform_transitions
-    >>> found = state_posteriors(jnp.zeros((3, 1, 2)), uniform_transitions(2), jnp.zeros((3, 1), bool))
+    >>> scores, is_start = jnp.zeros((3, 1, 2)), jnp.zeros((3, 1), bool)
+    >>> found = state_posteriors(scores, uniform_transitions(2), is_start)
     >>> round(float(found[1, 0, 0]), 3)
     0.5
     """

@@ -24,8 +24,9 @@ def check_longest(
     per_second = _PER_SAMPLE * (analysis.sample_rate or 0) + per_frame * analysis.frame_rate
     if (needed := per_second * longest.seconds) > available:
         raise InputError(
-            f"{longest.source} needs about {needed / 1e9:.1f} GB of memory, and {available / 1e9:.1f}"
-            f" GB are free. Parts of {available / per_second / 60:.0f} minutes would fit."
+            f"{longest.source} needs about {needed / 1e9:.1f} GB of memory, and "
+            f"{available / 1e9:.1f} GB are free. Parts of {available / per_second / 60:.0f} "
+            "minutes would fit."
         )
 
 
@@ -54,6 +55,6 @@ def check_discovery(
             )
     if needed > available:
         raise InputError(
-            f"The job needs about {needed / 1e9:.1f} GB of memory, and {available / 1e9:.1f} GB are "
-            f"free. {advice}"
+            f"The job needs about {needed / 1e9:.1f} GB of memory, and {available / 1e9:.1f} GB "
+            f"are free. {advice}"
         )

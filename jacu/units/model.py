@@ -58,5 +58,5 @@ class UnitModel:
 
     @property
     def scorer(self) -> Scorer:
-        weights = np.float32([self.acoustic_scale, self.boundary_weight, self.segment_penalty])
+        weights = np.array([self.acoustic_scale, self.boundary_weight, self.segment_penalty], "f4")
         return Partial(_scores, *jax.device_put((self.coefficients, weights)))

@@ -107,8 +107,8 @@ def _check_amount(speech: float, total: float, units: int) -> None:
         raise InputError("The corpus is all silence, or a sound that never changes.")
     if speech < SPEECH_SECONDS_PER_UNIT * units:
         raise InputError(
-            f"Too little speech: {speech:.1f} s of {total:.1f} s are not silence, and {units} units "
-            f"need {SPEECH_SECONDS_PER_UNIT * units:g} s. Add audio, or ask for fewer --units."
+            f"Too little speech: {speech:.1f} s of {total:.1f} s are not silence, and {units} "
+            f"units need {SPEECH_SECONDS_PER_UNIT * units:g} s. Add audio, or ask for fewer --units."
         )
 
 

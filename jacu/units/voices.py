@@ -92,7 +92,7 @@ class Voices:
     def __init__(self, reader: FrameReader) -> None:
         self.reader = reader
         self._known: dict[str, Voice] = {}
-        self._numbers = collections.defaultdict(list[int])
+        self._numbers: dict[str, list[int]] = collections.defaultdict(list)
         for number, utterance in enumerate(reader.corpus.utterances):
             if utterance.speaker is not None:
                 self._numbers[utterance.speaker].append(number)
