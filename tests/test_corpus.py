@@ -171,6 +171,7 @@ def test_kaldi_features(tmp_path):
         "a.WAV\tone\t\n\n/data/b.wav\ttwo\n",
         "\ufeffUtterance ; Speaker\r\n;\r\n day 1/a ; one\r\nb.wav;two\r\n",
         'Field trip, 2020\n,,\nID,Speaker ID,File name\n1,one,"day 1\\a.wav"\n2,two,b\n',
+        'utterance,notes,speaker\na,"tired,\nhoarse\n",one\nb,,two\n',
         "sep=;\nutterance;speaker\na;one\nb;two\nc;three\n",
     ],
 )

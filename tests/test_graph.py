@@ -164,5 +164,5 @@ def test_trifactorisation_beats_multiplicative_updates():
     error = np.square(dense - found.activations @ found.mixing @ found.activations.T).sum()
     assert found.converged
     assert min(found.activations.min(), found.mixing.min()) >= 0
-    assert error == pytest.approx(found.objective + np.square(dense).sum(), rel=1e-4)
+    assert error == pytest.approx(float(found.objective) + np.square(dense).sum(), rel=1e-4)
     assert error <= np.square(dense - h @ s @ h.T).sum() * 1.002

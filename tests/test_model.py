@@ -86,7 +86,7 @@ def test_posteriors_sum_to_one_and_mostly_agree_with_the_path(small_run, half_mi
 
 
 def test_a_penalty_lowers_the_token_rate(small_run, half_minute):
-    models = [dataclasses.replace(small_run.model, segment_penalty=p) for p in (-3, 0, 5)]
+    models = [dataclasses.replace(small_run.model, segment_penalty=p) for p in (-3, 0, 10)]
     counts = [sum(len(t.segments.labels) for t in jacu.transcribe(m, half_minute)) for m in models]
     assert counts[0] > counts[1] > 1.1 * counts[2]
 

@@ -27,9 +27,10 @@ def container_to_wav(path: Path, version: str) -> bytes:
             if not container.streams.audio:
                 raise InputError(f"{path} has no audio track.")
             stream = container.streams.audio[0]
-            to_planes = av.AudioResampler("fltp", stream.layout, stream.rate)
+            codec = stream.codec_context
+            to_planes = av.AudioResampler("fltp", codec.layout, codec.sample_rate)
             with soundfile.SoundFile(
-                wav, "w", stream.rate, stream.channels, "FLOAT", format="RF64"
+                wav, "w", codec.sample_rate, codec.layout.nb_channels, "FLOAT", format="RF64"
             ) as out:
                 for frame in container.decode(stream):
                     for planes in to_planes.resample(frame):

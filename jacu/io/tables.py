@@ -20,11 +20,14 @@ _SEPARATORS = "\t;,| "
 _TITLE_LINES = 10
 
 
-def _cells(line: str, separator: str) -> list[str]:
-    if separator == " ":
-        line = line.replace("\xa0", " ").replace("\t", " ")
-    cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
-    return [cell.strip() for cell in cells]
+def _rows(lines: list[tuple[int, str]], separator: str) -> Iterator[tuple[int, str, list[str]]]:
+    """Each row's first line, with its number, and its cells; a quoted cell may span lines."""
+    spaces = str.maketrans("\xa0\t", "  ") if separator == " " else {}
+    texts = (line.translate(spaces) + "\n" for _, line in lines)
+    reader, first = csv.reader(texts, delimiter=separator, skipinitialspace=True), 0
+    for cells in reader:
+        yield *lines[first], [" ".join(cell.splitlines()).strip() for cell in cells]
+        first = reader.line_num
 
 
 def _heading(cell: str) -> str:
@@ -36,9 +39,9 @@ def _find_header(
     lines: list[tuple[int, str]], wanted: set[str]
 ) -> tuple[int, str, int, int] | None:
     """The lines up to the header, the separator, and the two columns."""
-    for count, (_, line) in enumerate(lines[:_TITLE_LINES], 1):
+    for count, line in enumerate(lines[:_TITLE_LINES], 1):
         for separator in _SEPARATORS:
-            headings = [_heading(cell) for cell in _cells(line, separator)]
+            headings = [_heading(cell) for cell in next(_rows([line], separator))[2]]
             # A spreadsheet's own "id" or "name" column gives way to a more telling one.
             keys = sorted(
                 (h in ("id", "name"), i) for i, h in enumerate(headings) if h in _UTTERANCE
@@ -50,7 +53,7 @@ def _find_header(
 
 
 def _pairs(path: Path, wanted: set[str], noun: str) -> Iterator[tuple[int, str, str]]:
-    lines = [(n, line) for n, line in read_lines(path, strip=" ") if line.strip(_SEPARATORS + '"')]
+    lines = [(n, line) for n, line in read_lines(path, strip=" ") if line.strip(_SEPARATORS)]
     try:
         header = _find_header(lines, wanted)
         if header is None:
@@ -60,8 +63,9 @@ def _pairs(path: Path, wanted: set[str], noun: str) -> Iterator[tuple[int, str, 
             header_lines, separator, key, value = 0, next(shared, " "), 0, 1
         else:
             header_lines, separator, key, value = header
-        for number, line in lines[header_lines:]:
-            cells = _cells(line, separator)
+        for number, line, cells in _rows(lines[header_lines:], separator):
+            if not any(cells):
+                continue
             if separator == " " and (key, value) == (0, 1) and '"' not in line:
                 cells = line.strip().rsplit(maxsplit=1)
             is_ambiguous = header is None and (any(cells[2:]) or len(cells) < 2)

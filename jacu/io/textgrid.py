@@ -1,5 +1,6 @@
 """Praat's TextGrid files, long or short."""
 
+import io
 import json
 import re
 from pathlib import Path
@@ -41,8 +42,10 @@ def read_textgrid(path: Path, tier: str | None = None) -> Segments:
     content = path.read_bytes()
     try:
         # Praat saves as UTF-8 or UTF-16, like JSON. The parser drops a last line with no end.
-        text = content.decode(json.detect_encoding(content)).strip() + "\n"
-        chosen = _chosen_tier(path, textgrid_io.parseTextgridStr(text, True)["tiers"], tier)
+        text = io.TextIOWrapper(io.BytesIO(content), json.detect_encoding(content)).read() + "\n"
+        chosen = _chosen_tier(
+            path, textgrid_io.parseTextgridStr(text.lstrip(), True)["tiers"], tier
+        )
         rows = [(float(start), float(end), label) for start, end, label in chosen["entries"]]
     except InputError:
         raise

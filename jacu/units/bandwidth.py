@@ -6,17 +6,25 @@ from jacu.features.mel import cosine_basis
 from jacu.units.analysis import Analysis
 from jacu.units.cepstra import Frames
 
-# How much less treble than its model's corpus, in decibels, makes a recording suspect.
-SUSPECT_DECIBELS = 22
+# Bands that hold speech rise and fall by more decibels than the first; empty ones by less than
+# the second.
+_LIVELY, _FLAT = 20, 10
 _LEAST_FRAMES = 50
 
 
 def treble(frames: Frames, analysis: Analysis) -> float | None:
-    """How loud the top bands get against the middle ones, in decibels."""
+    """How many decibels the top bands rise and fall, if the middle ones hold speech."""
     if analysis.sample_rate is None or (~frames.is_blank).sum() < _LEAST_FRAMES:
         return None
     basis = cosine_basis(analysis.mel)
-    cepstra = frames.values[~frames.is_blank, : basis.shape[1]]
-    levels = cepstra @ np.stack([basis[-6:-1].mean(0), basis[-20:-13].mean(0)], 1)
-    top, middle = np.sort(levels, 0)[-1 - len(levels) // 50]
-    return float(10 / np.log(10) * (top - middle))
+    bands = np.stack([basis[-6:-1].mean(0), basis[-20:-13].mean(0)], 1)
+    levels = np.sort(frames.values[~frames.is_blank, : len(bands)] @ bands, 0)
+    top, middle = 10 / np.log(10) * (levels[-1 - len(levels) // 50] - levels[len(levels) // 10])
+    return float(top) if middle > _LIVELY else None
+
+
+def bandwidths_differ(first: float | None, second: float | None) -> bool:
+    """Whether one of two results of `treble` is from empty bands and the other is not."""
+    if first is None or second is None:
+        return False
+    return min(first, second) < _FLAT and max(first, second) > _LIVELY

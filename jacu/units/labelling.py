@@ -11,7 +11,7 @@ from jacu.core.arrays import matmul
 from jacu.core.errors import JacuWarning, listed
 from jacu.sequence.posteriors import state_posteriors
 from jacu.sequence.transitions import Transitions
-from jacu.units.bandwidth import SUSPECT_DECIBELS, treble
+from jacu.units.bandwidth import bandwidths_differ, treble
 from jacu.units.decoding import BEST_PATH, Recursion, decode_stream
 from jacu.units.model import UnitModel, decoder_inputs
 from jacu.units.voices import Voices
@@ -19,20 +19,17 @@ from jacu.units.voices import Voices
 
 def model_inputs(model: UnitModel, voices: Voices, numbers: Iterable[int]) -> Iterator[np.ndarray]:
     """What the model's scorer takes, for each of these utterances."""
-    numbers, muffled = list(numbers), []
+    numbers, misfits = list(numbers), []
     for number, (frames, voice) in zip(numbers, voices.read(numbers), strict=True):
-        utterance, own = (
-            voices.reader.corpus.utterances[number],
-            treble(frames, voices.reader.analysis),
-        )
-        if own is not None and model.treble is not None and own < model.treble - SUSPECT_DECIBELS:
-            muffled.append(utterance.source)
+        utterance = voices.reader.corpus.utterances[number]
+        if bandwidths_differ(treble(frames, voices.reader.analysis), model.treble):
+            misfits.append(utterance.source)
         points = model.frontend(frames, voice, is_speaker=utterance.speaker is not None)
         yield decoder_inputs(points, model.frontend.change(points), model.typical_change)
-    if muffled:
+    if misfits:
         warnings.warn(
-            "These recordings have far less treble than the model learnt from, as telephone speech "
-            f"has, so their units are unreliable:{listed(muffled)}",
+            "The units of these recordings are unreliable: either they or the model's corpus have "
+            f"no treble, as if converted from telephone speech:{listed(misfits)}",
             JacuWarning,
             stacklevel=1,
         )
