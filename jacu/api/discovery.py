@@ -74,7 +74,7 @@ def fit(
 
 def _described(corpus: Corpus, settings: Settings, recipe: Recipe) -> dict[str, Any]:
     return {
-        "settings": dataclasses.asdict(settings) | {"neighbors": recipe.cluster.neighbors},
+        "settings": dataclasses.asdict(settings),
         "recipe": dataclasses.asdict(recipe),
         "versions": {
             "python": platform.python_version(),

@@ -140,6 +140,7 @@ def cluster_points(
         )
     diagnostics: dict[str, Any] = {
         "graph": {
+            "neighbors": config.neighbors,
             "points": len(which),
             "distinct_points": len(points),
             "damped_points": int(pockets.sum()),

@@ -94,6 +94,8 @@ class Recipe(_Checked):
     cluster: ClusterConfig = ClusterConfig(
         neighbors=7, eigen_tolerance=5e-3, pocket_share=0.1, factorize="nothing"
     )
+    # In place of the cluster's own, where single frames of a network's features are the points.
+    network_neighbors: int = 25
     # Quiet stretches stay out of the graph and share one unit.
     silence_unit: bool = True
     # Neighbours come from other speakers or recordings.
@@ -103,9 +105,9 @@ class Recipe(_Checked):
     # Without a speaker list, each file adapts the normalisation as a speaker would.
     adapt_to_files: bool = True
     # Rounds of Viterbi re-estimation.
-    rounds: int = 5
+    rounds: int = 4
     # The weight, in frames, of the covariance that all states share.
-    shared_covariance: float = 300.0
+    shared_covariance: float = 500.0
     # How strongly spectral change attracts a boundary.
     boundary_weight: float = 2.0
 
@@ -142,6 +144,7 @@ class Settings(_Checked):
 
     def to_recipe(self) -> Recipe:
         recipe = RECIPES[self.recipe]
-        neighbors = self.neighbors or recipe.cluster.neighbors
-        cluster = dataclasses.replace(recipe.cluster, neighbors=neighbors)
-        return dataclasses.replace(recipe, cluster=cluster)
+        if self.neighbors is None:
+            return recipe
+        cluster = dataclasses.replace(recipe.cluster, neighbors=self.neighbors)
+        return dataclasses.replace(recipe, cluster=cluster, network_neighbors=self.neighbors)

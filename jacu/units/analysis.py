@@ -19,6 +19,7 @@ _GROUP_SECONDS = 100
 _DERIVATIVE_REACH = 2
 # In supplied features, a run of this many exact copies is padding or digital silence.
 _BLANK_RUN = 5
+_WIDEST_SPECTRUM = 128
 
 
 @dataclasses.dataclass(frozen=True)
@@ -47,6 +48,11 @@ class Analysis:
     def mel(self) -> MelConfig:
         assert self.sample_rate is not None
         return MelConfig(Framing(self.sample_rate))
+
+    @property
+    def is_from_network(self) -> bool:
+        """Wide features are a network's: all on one scale, and each frame knows its context."""
+        return self.width > _WIDEST_SPECTRUM
 
     @property
     def read_rate(self) -> float:

@@ -12,12 +12,12 @@ from jacu.core.ragged import Ragged
 from jacu.stats.kmeans import kmeans, nearest_centroid
 from jacu.units.model import UnitModel
 from jacu.units.sampling import Sample, take_sample
-from jacu.units.seeding import seed_from_segments
+from jacu.units.seeding import seed_from_directions, seed_from_segments
 from jacu.units.segmentation import segment_activations
 from jacu.units.training import start_of_path, train_model
 from jacu.units.voices import Voices
 
-_SAMPLE_SECONDS = 2400
+_SAMPLE_SECONDS = 3600
 _SAMPLE_SECONDS_PER_UNIT = 12
 _FRAME_DERIVATIVE_WEIGHT = 0.7
 
@@ -68,7 +68,9 @@ def discover_units(
         change = np.concatenate(list(map(sample.frontend.change, sample.points)))
 
     labelled = None
-    if recipe.start == "segments":
+    if recipe.start == "segments" and sample.frontend.analysis.is_from_network:
+        start, diagnostics = seed_from_directions(sample, units, recipe, seed, progress)
+    elif recipe.start == "segments":
         start, diagnostics = seed_from_segments(sample, change, units, recipe, seed, progress)
     else:
         if recipe.start == "frames":

@@ -10,7 +10,7 @@ from jacu.units.analysis import Analysis
 from jacu.units.cepstra import ORDER, Frames
 from jacu.units.voices import Voice, adapted
 
-_CHANGE_SECONDS = 0.03
+_CHANGE_SECONDS = 0.04
 # No real frame lies this many deviations out; one that did would swamp every statistic.
 _FARTHEST = 20
 
@@ -28,9 +28,12 @@ class Frontend:
         normalization = self.normalization
         if is_speaker or self.adapts_to_files:
             normalization = adapted(normalization, voice, self.analysis)
-        points = normalization.apply(frames.values).clip(-_FARTHEST, _FARTHEST)
+        if self.analysis.is_from_network:
+            normalization = normalization._replace(variance=self.normalization.variance.mean())
+        points = normalization.apply(frames.values)
         if self.projection is not None:
             points = points @ self.projection
+        points = points.clip(-_FARTHEST, _FARTHEST)
         points[frames.is_blank] = self.filler
         return np.asarray(points)
 

@@ -17,7 +17,7 @@ from jacu.units.voices import Voice, Voices, levels, pooled
 
 _PIECE_SECONDS = 20
 _PAUSE_SECONDS = 0.1
-_PROJECTED_WIDTH = 48
+_PROJECTED_WIDTH = 64
 _PROJECTION_FRAMES = 30_000
 SPEECH_SECONDS_PER_UNIT = 0.25
 

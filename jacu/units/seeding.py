@@ -1,5 +1,6 @@
-"""First units from a graph whose points are phone-sized segments, not frames."""
+"""First units, from a graph over a bounded number of phone-sized segments."""
 
+import dataclasses
 from typing import Any
 
 import numpy as np
@@ -11,15 +12,18 @@ from jacu.core.errors import InputError
 from jacu.core.progress import Progress
 from jacu.core.ragged import run_numbers
 from jacu.graph.neighbors import exact_neighbors
+from jacu.stats.kmeans import label_means, nearest_centroid
 from jacu.units.sampling import Sample
-from jacu.units.training import Start
+from jacu.units.training import Start, start_of_path
 
 _PEAK_SECONDS = 0.02
-_SHORTEST_SECONDS = 0.04
+_SHORTEST_SECONDS = 0.05
 _PARTS = 3
 _DERIVATIVE_WEIGHT = 0.5
-_GRAPH_SEGMENTS = 18_432
-_GRAPH_SEGMENTS_PER_UNIT = 48
+_GRAPH_SEGMENTS = 27_000
+_GRAPH_FRAMES = 48_000
+_GRAPH_POINTS_PER_UNIT = 48
+_WHITENING_NEIGHBORS = 3
 _WHITENING_QUERIES = 3072
 _WHITENING_FLOOR = 0.3
 _PAUSE_CHAINS = 3
@@ -61,7 +65,7 @@ def _groups(sample: Sample, starts: np.ndarray) -> np.ndarray:
 def _whitened(points: np.ndarray, groups: np.ndarray | None, strength: float) -> np.ndarray:
     """Shrinks the directions in which neighbours differ: mostly speaker and context, not phone."""
     queries = np.linspace(0, len(points) - 1, min(len(points), _WHITENING_QUERIES), dtype=np.int32)
-    nearest = np.asarray(exact_neighbors(points, 3, queries=queries, groups=groups).indices)
+    nearest = np.asarray(exact_neighbors(points, _WHITENING_NEIGHBORS, queries=queries, groups=groups).indices)
     differences = (points[nearest] - points[queries, None]).reshape(-1, points.shape[1])
     variances, axes = np.linalg.eigh(differences.T @ differences)
     scales = (variances / (variances.mean() + 1e-30) + _WHITENING_FLOOR) ** (-strength / 2)
@@ -82,6 +86,37 @@ def _with_pauses(sample: Sample, start: Start) -> Start:
     return Start(chains, segments, np.append(start.chain_units + 1, [0] * _PAUSE_CHAINS))
 
 
+def _clustered(
+    sample: Sample,
+    points: np.ndarray,
+    starts: np.ndarray,
+    units: int,
+    recipe: Recipe,
+    seed: int,
+    progress: Progress,
+) -> tuple[np.ndarray, dict[str, Any]]:
+    """The cluster of each of `points`, which begin at the frames `starts`."""
+    with progress.stage("neighbours"):
+        needed = max(2 * units, recipe.cluster.neighbors, _WHITENING_NEIGHBORS) + 1
+        if (count := len(distinct_rows(points)[0])) < needed:
+            raise InputError(
+                f"Too little speech: it has {count} distinct segments, and {units} units with "
+                f"{recipe.cluster.neighbors} neighbours need {needed}. Add audio, or ask for fewer."
+            )
+        groups = _groups(sample, starts) if recipe.foreign_neighbors else None
+        if recipe.neighbor_whitening:
+            points = _whitened(points, groups, recipe.neighbor_whitening)
+    activations, diagnostics = cluster_points(
+        points, units, config=recipe.cluster, groups=groups, seed=seed, progress=progress
+    )
+    return activations.argmax(1), diagnostics
+
+
+def _thinned(usable: np.ndarray, room: int, units: int, seed: int) -> np.ndarray:
+    room = max(room, _GRAPH_POINTS_PER_UNIT * units)
+    return np.sort(np.random.default_rng(seed).permutation(np.flatnonzero(usable))[:room])
+
+
 def seed_from_segments(
     sample: Sample, change: np.ndarray, units: int, recipe: Recipe, seed: int, progress: Progress
 ) -> tuple[Start, dict[str, Any]]:
@@ -94,30 +129,27 @@ def seed_from_segments(
         lengths = np.bincount(segments)
         starts = np.cumsum(lengths) - lengths
         is_left_out = (sample.is_pause if has_pauses else sample.is_blank)[starts]
-        usable = np.flatnonzero(~is_left_out & (lengths >= analysis.frames_in(_SHORTEST_SECONDS)))
-        room = max(_GRAPH_SEGMENTS, _GRAPH_SEGMENTS_PER_UNIT * units)
-        chosen = np.sort(np.random.default_rng(seed).permutation(usable)[:room])
+        usable = ~is_left_out & (lengths >= analysis.frames_in(_SHORTEST_SECONDS))
+        chosen = _thinned(usable, _GRAPH_SEGMENTS, units, seed)
         weighted = sample.frontend.weighted(sample.points.values, _DERIVATIVE_WEIGHT)
         points = _embedded(weighted, starts[chosen], lengths[chosen])
-        needed = max(2 * units, recipe.cluster.neighbors) + 1
-        if (count := len(distinct_rows(points)[0])) < needed:
-            raise InputError(
-                f"Too little speech: it has {count} distinct segments, and {units} units with "
-                f"{recipe.cluster.neighbors} neighbours need {needed}. Add audio, or ask for fewer."
-            )
-        groups = _groups(sample, starts[chosen]) if recipe.foreign_neighbors else None
-        if recipe.neighbor_whitening:
-            points = _whitened(points, groups, recipe.neighbor_whitening)
 
-    activations, diagnostics = cluster_points(
-        points,
-        units - has_pauses,
-        config=recipe.cluster,
-        groups=groups,
-        seed=seed,
-        progress=progress,
-    )
-    labels = np.full(len(starts), -1)
-    labels[chosen] = activations.argmax(1)
-    start = Start(labels[segments], segments, np.arange(units - has_pauses))
+    labels, units = np.full(len(starts), -1), units - has_pauses
+    labels[chosen], diagnostics = _clustered(sample, points, starts[chosen], units, recipe, seed, progress)
+    start = Start(labels[segments], segments, np.arange(units))
     return _with_pauses(sample, start) if has_pauses else start, diagnostics
+
+
+def seed_from_directions(
+    sample: Sample, units: int, recipe: Recipe, seed: int, progress: Progress
+) -> tuple[Start, dict[str, Any]]:
+    """For a network's features, whose single frames are compared by angle."""
+    points = sample.points.values
+    points = points / np.linalg.norm(points, axis=1, keepdims=True).clip(1e-12)
+    chosen = _thinned(~sample.is_blank, _GRAPH_FRAMES, units, seed)
+    cluster = dataclasses.replace(recipe.cluster, neighbors=recipe.network_neighbors)
+    recipe = dataclasses.replace(recipe, cluster=cluster, neighbor_whitening=0)
+    found, diagnostics = _clustered(sample, points[chosen], chosen, units, recipe, seed, progress)
+    labels = np.array(nearest_centroid(points, label_means(points[chosen], found, units)[0]))
+    labels[chosen] = found
+    return start_of_path(labels, sample, units), diagnostics
