@@ -61,8 +61,8 @@ def test_half_a_minute_does_for_twenty_units_and_the_seed_decides(small_run, hal
 
 
 def test_long_recordings_are_sampled_in_pieces(waveforms, phones, monkeypatch):
-    monkeypatch.setattr("jacu.units.discovery._SAMPLE_SECONDS", 100)
-    monkeypatch.setattr("jacu.units.discovery._SAMPLE_SECONDS_PER_UNIT", 1)
+    monkeypatch.setattr("jacu.units.limits._SAMPLE_SECONDS", 100)
+    monkeypatch.setattr("jacu.units.limits._SAMPLE_SECONDS_PER_UNIT", 1)
     model = jacu.fit(audio({"all": np.concatenate(list(waveforms.values()))}), SMALL)
     assert jacu.evaluate(segments(model, audio(waveforms)), phones)["nmi"] > 45
 

@@ -1,5 +1,6 @@
 """The `jacu` command: finds a command, parses its flags, and turns failures into one message."""
 
+import gc
 import os
 import sys
 import textwrap
@@ -95,4 +96,9 @@ def run() -> NoReturn:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # XLA leaves the upper half of AVX-512 registers unused unless asked.
     os.environ.setdefault("XLA_FLAGS", "--xla_cpu_prefer_vector_width=512")
-    sys.exit(main(sys.argv[1:]))
+    # Importing and tracing make many objects and little garbage.
+    gc.set_threshold(100_000)
+    status = main(sys.argv[1:])
+    # Spares the interpreter a last search through them all.
+    gc.freeze()
+    sys.exit(status)

@@ -27,11 +27,7 @@ class Spectrum(NamedTuple):
 
 
 _rescale = jax.jit(scale, donate_argnums=0)
-
-
-@jax.jit
-def _resumed(pairs: Eigenpairs) -> jax.Array:
-    return jnp.concatenate([pairs.vectors, pairs.spares], 1)
+_solve_in_place = jax.jit(leading_eigenpairs, static_argnames="count", donate_argnames="start")
 
 
 def _start(
@@ -72,12 +68,12 @@ def solve_spectrum(
 
     affinity = damped(affinity, pockets)
     width = min(affinity.size, round_up(count + max(8, count // 4), VECTOR_WIDTH))
-    block = jax.device_put(_start(affinity, degrees, cells, width, seed))
+    block = jnp.array(_start(affinity, degrees, cells, width, seed))
     # Pockets show early, so the last digits are not wasted on a graph that is about to change.
     goal, products, rounds = max(tolerance, _ROUGH_TOLERANCE), 0, 0
     while True:
         operator = Partial(multiply_rounded, affinity)
-        pairs = leading_eigenpairs(
+        pairs = _solve_in_place(
             operator, block, count, tolerance=goal, max_products=max_products - products
         )
         products += int(pairs.num_products)
@@ -95,5 +91,5 @@ def solve_spectrum(
             return Spectrum(affinity, pairs._replace(num_products=products), pockets)
         else:
             goal = tolerance
-        block = _resumed(pairs)
+        block = pairs.block
         del pairs

@@ -5,12 +5,13 @@ from typing import Any, NamedTuple
 import jax
 import jax.numpy as jnp
 import numpy as np
+import psutil
 from jax.tree_util import Partial
 
 from jacu.cluster.search import find_neighbors
 from jacu.cluster.spectral import solve_spectrum
 from jacu.core.arrays import matmul
-from jacu.core.config import ClusterConfig
+from jacu.core.config import MAX_NEIGHBOR_PAIRS, ClusterConfig
 from jacu.core.errors import InputError
 from jacu.core.progress import Progress
 from jacu.graph.givens import givens_rotation, polar_rotation
@@ -22,8 +23,6 @@ from jacu.nmf.trifactor import trifactorize
 from jacu.stats.kmeans import label_means, nearest_centroid
 
 MAX_GIVENS_CLUSTERS = 112
-# Entries of the graph are numbered in int32, and there can be two for each neighbour.
-MAX_NEIGHBOR_PAIRS = 10**9
 
 
 class Clustering(NamedTuple):
@@ -74,6 +73,12 @@ def _adopt_strays(points: np.ndarray, activations: np.ndarray, strays: np.ndarra
     activations[strays, nearest] = counts[nearest] ** -0.5
 
 
+def _release_freed_memory() -> None:
+    # The C library keeps what threads have freed, which is a tenth of the peak. Not all have this.
+    if hasattr(psutil, "heap_trim"):
+        psutil.heap_trim()
+
+
 def _check_size(size: int, num_clusters: int, k: int) -> None:
     if size <= max(k, 2 * num_clusters):
         raise InputError(
@@ -105,17 +110,22 @@ def cluster_points(
         if not np.isfinite(points).all():
             raise InputError("The points hold NaN or infinite values.")
         first, which = distinct_rows(points)
-        points = points if len(first) == len(points) else points[first]
-        _check_size(len(points), num_clusters, config.neighbors)
+        _check_size(len(first), num_clusters, config.neighbors)
         groups = None if groups is None else groups[first]
         order, cells, (indices, distances), recall = find_neighbors(
-            points, config.neighbors, recall=config.recall, groups=groups, seed=seed, report=report
+            points[first],
+            config.neighbors,
+            recall=config.recall,
+            groups=groups,
+            seed=seed,
+            report=report,
         )
 
     with progress.stage("graph"):
-        max_pocket = config.pocket_share * len(points) / num_clusters
+        max_pocket = config.pocket_share * len(first) / num_clusters
         weights = _half_similarity(distances)
         del distances
+        _release_freed_memory()
         pockets = closed_pockets(indices, max_pocket)
         reverse = reverse_edges(indices, symmetry=config.symmetry)
         num_chunks = int(np.sum(np.asarray(reverse.chunks)))
@@ -125,6 +135,7 @@ def cluster_points(
         del indices, weights, reverse
         affinity, sums = _normalize(graph)
         sums = np.asarray(sums)
+        _release_freed_memory()
 
     with progress.stage("eigenvectors"):
         affinity, pairs, pockets = solve_spectrum(
@@ -142,7 +153,7 @@ def cluster_points(
         "graph": {
             "neighbors": config.neighbors,
             "points": len(which),
-            "distinct_points": len(points),
+            "distinct_points": len(first),
             "damped_points": int(pockets.sum()),
             "neighbor_recall": recall,
         },
@@ -156,9 +167,10 @@ def cluster_points(
 
     with progress.stage("rotation"):
         is_givens = num_clusters <= MAX_GIVENS_CLUSTERS
-        rotation = (givens_rotation if is_givens else polar_rotation)(pairs.vectors)
-        soft = _sharpened(pairs.vectors, rotation.matrix)
+        soft = pairs.vectors
         del pairs
+        rotation = (givens_rotation if is_givens else polar_rotation)(soft)
+        soft = _sharpened(soft, rotation.matrix)
         diagnostics["rotation"] = {
             "method": "givens" if is_givens else "polar",
             "converged": bool(rotation.converged),
@@ -189,5 +201,5 @@ def cluster_points(
             "Every frame lies in a tiny group of near copies: the input repeats itself."
         )
     if strays.any():
-        _adopt_strays(points if len(points) == len(which) else points[which], activations, strays)
+        _adopt_strays(points, activations, strays)
     return Clustering(activations, diagnostics)

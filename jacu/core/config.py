@@ -14,6 +14,8 @@ Symmetry = Literal["or", "and", "min", "max"]
 Format = Literal["ctm", "textgrid", "seg", "km", "jsonl", "frames", "posteriors"]
 
 MAX_UNITS = 2000
+# Entries of the graph are numbered in int32, and there can be two for each neighbour.
+MAX_NEIGHBOR_PAIRS = 10**9
 
 
 def setting(default: Any, meaning: str, low: float = -math.inf, high: float = math.inf) -> Any:

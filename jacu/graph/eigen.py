@@ -17,11 +17,15 @@ _MAX_DEGREE = 40
 
 class Eigenpairs(NamedTuple):
     values: jax.Array  # [count], descending
-    vectors: jax.Array  # [n, count], orthonormal
-    spares: jax.Array  # [n, width - count]: with `vectors`, the start of a nearby problem.
+    block: jax.Array  # [n, width]: the eigenvectors and spare columns, to start a nearby problem.
     residuals: jax.Array  # [count]: the length of `operator(vector) - value * vector`.
     num_products: jax.Array
     converged: jax.Array  # False on NaN or an exhausted budget.
+
+    @property
+    def vectors(self) -> jax.Array:
+        """Orthonormal `[n, count]`."""
+        return self.block[..., : self.values.shape[-1]]
 
 
 class _Subspace(NamedTuple):
@@ -108,8 +112,7 @@ def leading_eigenpairs(
     residuals = state.residuals[:count]
     return Eigenpairs(
         state.values[:count],
-        state.vectors[:, :count],
-        state.vectors[:, count:],
+        state.vectors,
         residuals,
         state.num_products,
         (residuals <= tolerance).all(),

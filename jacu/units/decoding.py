@@ -34,7 +34,7 @@ def _run_batch(
 
 
 def _max_lanes(num_scores: int) -> int:
-    return min(128, max(4, next_power_of_two(block_rows(LANE_FRAMES * num_scores // 2))))
+    return min(128, max(4, next_power_of_two(block_rows(LANE_FRAMES * num_scores))))
 
 
 class Decoder:

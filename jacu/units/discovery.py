@@ -1,6 +1,5 @@
 """Finds the units of a corpus by a recipe, and trains their acoustic model."""
 
-import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,6 +9,7 @@ from jacu.core.config import Recipe
 from jacu.core.progress import Progress
 from jacu.core.ragged import Ragged
 from jacu.stats.kmeans import kmeans, nearest_centroid
+from jacu.units.limits import sample_seconds
 from jacu.units.model import UnitModel
 from jacu.units.sampling import Sample, take_sample
 from jacu.units.seeding import seed_from_directions, seed_from_segments
@@ -17,8 +17,6 @@ from jacu.units.segmentation import segment_activations
 from jacu.units.training import start_of_path, train_model
 from jacu.units.voices import Voices
 
-_SAMPLE_SECONDS = 3600
-_SAMPLE_SECONDS_PER_UNIT = 12
 _FRAME_DERIVATIVE_WEIGHT = 0.7
 
 
@@ -27,13 +25,6 @@ class Discovery(NamedTuple):
     # Each frame's unit, where the recipe put every frame into the graph.
     units: Ragged | None
     diagnostics: dict[str, Any]  # How each solver ended.
-
-
-def sample_seconds(units: int, recipe: Recipe) -> float:
-    """How much of a corpus a recipe holds in memory and learns from."""
-    if recipe.start == "frames":
-        return math.inf
-    return max(_SAMPLE_SECONDS, _SAMPLE_SECONDS_PER_UNIT * units)
 
 
 def _units_of_frames(

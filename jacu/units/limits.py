@@ -1,11 +1,14 @@
 """What a job will need, estimated from the lengths of its files before any is read."""
 
-from jacu.cluster.thesis import MAX_NEIGHBOR_PAIRS
-from jacu.core.config import Recipe
+import math
+
+from jacu.core.config import MAX_NEIGHBOR_PAIRS, Recipe
 from jacu.core.corpus import Corpus
 from jacu.core.errors import InputError
 from jacu.units.analysis import KEPT_BYTES, Analysis
-from jacu.units.discovery import sample_seconds
+
+_SAMPLE_SECONDS = 3600
+_SAMPLE_SECONDS_PER_UNIT = 12
 
 # Fitted to measured peaks, in bytes; docs/limits.md has the measurements.
 _PROCESS = 0.7e9
@@ -13,6 +16,13 @@ _PER_SAMPLE = 14
 _PER_NEIGHBOR = 17
 _PER_FRAME_AND_UNIT = 36
 _COPIES_OF_FRAMES = 4
+
+
+def sample_seconds(units: int, recipe: Recipe) -> float:
+    """How much of a corpus a recipe holds in memory and learns from."""
+    if recipe.start == "frames":
+        return math.inf
+    return max(_SAMPLE_SECONDS, _SAMPLE_SECONDS_PER_UNIT * units)
 
 
 def check_longest(
@@ -37,7 +47,7 @@ def check_discovery(
     check_longest(corpus, analysis, available)
     seconds, k = min(corpus.seconds.sum(), sample_seconds(units, recipe)), recipe.cluster.neighbors
     frames = seconds * analysis.frame_rate
-    per_frame = 4 * (analysis.width + _COPIES_OF_FRAMES * 48)
+    per_frame = 4 * (analysis.width + _COPIES_OF_FRAMES * 64)
     if recipe.start != "frames":
         needed = _PROCESS + min(KEPT_BYTES, frames * analysis.width * 4) + frames * per_frame
         advice = "Ask for fewer --units, or give narrower features."

@@ -65,7 +65,9 @@ def _groups(sample: Sample, starts: np.ndarray) -> np.ndarray:
 def _whitened(points: np.ndarray, groups: np.ndarray | None, strength: float) -> np.ndarray:
     """Shrinks the directions in which neighbours differ: mostly speaker and context, not phone."""
     queries = np.linspace(0, len(points) - 1, min(len(points), _WHITENING_QUERIES), dtype=np.int32)
-    nearest = np.asarray(exact_neighbors(points, _WHITENING_NEIGHBORS, queries=queries, groups=groups).indices)
+    nearest = np.asarray(
+        exact_neighbors(points, _WHITENING_NEIGHBORS, queries=queries, groups=groups).indices
+    )
     differences = (points[nearest] - points[queries, None]).reshape(-1, points.shape[1])
     variances, axes = np.linalg.eigh(differences.T @ differences)
     scales = (variances / (variances.mean() + 1e-30) + _WHITENING_FLOOR) ** (-strength / 2)
@@ -135,7 +137,9 @@ def seed_from_segments(
         points = _embedded(weighted, starts[chosen], lengths[chosen])
 
     labels, units = np.full(len(starts), -1), units - has_pauses
-    labels[chosen], diagnostics = _clustered(sample, points, starts[chosen], units, recipe, seed, progress)
+    labels[chosen], diagnostics = _clustered(
+        sample, points, starts[chosen], units, recipe, seed, progress
+    )
     start = Start(labels[segments], segments, np.arange(units))
     return _with_pauses(sample, start) if has_pauses else start, diagnostics
 

@@ -18,7 +18,7 @@ from jacu.units.sampling import Sample
 # Neighbouring frames overlap, so each counts as a fraction of an observation.
 _ACOUSTIC_SCALE = 0.25
 # While training, sharper scores keep short segments from being absorbed.
-_TRAINING_SCALE = 0.35
+_TRAINING_SCALE = 0.3
 # A unit below this share of the mean size is given up, and a large one split in its place.
 _LEAST_SHARE = 0.05
 

@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
-import scipy.ndimage
 
 from jacu.features.normalization import Normalization
 from jacu.units.analysis import Analysis, FrameReader
@@ -34,7 +33,9 @@ class Voice(NamedTuple):
 
 def levels(frames: Frames) -> np.ndarray:
     """The smoothed log energy `[frames]` of cepstra."""
-    return np.asarray(scipy.ndimage.uniform_filter1d(frames.values[:, 0], 5))
+    energy = frames.values[:, 0]
+    padded = np.concatenate([energy[:1], energy[:1], energy, energy[-1:], energy[-1:]])
+    return np.mean([padded[at : at + len(energy)] for at in range(5)], 0)
 
 
 def _quiet_level(heard: np.ndarray) -> float:
