@@ -74,6 +74,13 @@ def test_packing_and_cutting_utterances_changes_nothing(recursion):
             np.testing.assert_allclose(found, alone[:, 0], atol=1e-4)
 
 
+def test_a_beam_hardly_changes_the_path():
+    random = np.random.default_rng(0)
+    scores = np.repeat(random.normal(0, 2, (200, 2, 300)), 4, 0)
+    arguments = scores, random_transitions(random, 2, 150), np.zeros((800, 2), bool)
+    assert np.mean(sequence.viterbi(*arguments, beam=32) == sequence.viterbi(*arguments)) > 0.98
+
+
 def test_padding_of_nan_does_not_reach_the_path():
     random = np.random.default_rng(0)
     transitions, scores = random_transitions(random, 2, 3), random.normal(size=(20, 1, 6))

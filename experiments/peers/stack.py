@@ -11,9 +11,7 @@ import scipy.sparse.linalg
 import soundfile
 
 FRAMES_PER_CELL = 290
-CEPSTRA: dict[str, Any] = dict(
-    n_mfcc=13, n_mels=40, n_fft=512, win_length=400, hop_length=160, htk=True, fmin=20
-)
+MEL: dict[str, Any] = dict(n_mels=40, n_fft=512, win_length=400, hop_length=160, htk=True, fmin=20)
 
 
 def list_audio(folder: Path) -> tuple[list[Path], list[str]]:
@@ -49,7 +47,11 @@ def features(paths: Sequence[Path | str], speakers: Sequence[str]) -> list[np.nd
         samples += random.standard_normal(len(samples), dtype=np.float32) / 32768
         # Kaldi's emphasis, mel scale and frame times, which score better than librosa's own.
         samples[1:] -= 0.97 * samples[:-1]
-        cepstra = librosa.feature.mfcc(y=samples[80:], sr=rate, **CEPSTRA)
+        spectra = librosa.feature.melspectrogram(y=samples[80:], sr=rate, **MEL)
+        # With no floor, which would make quiet frames copies of one another.
+        cepstra = librosa.feature.mfcc(
+            S=librosa.power_to_db(spectra, amin=1e-30, top_db=None), n_mfcc=13
+        )
         slopes = librosa.feature.delta(cepstra, width=5)
         utterances.append(np.vstack([cepstra, slopes, librosa.feature.delta(slopes, width=5)]).T)
     weights = np.repeat(np.array([1, 0.7, 0.49], np.float32), 13)

@@ -111,5 +111,5 @@ def with_speakers(corpus: Corpus, table: Mapping[str, str], source: str) -> Corp
             f"{source} gives no speaker for {len(missing):,} of {len(names):,} utterances:"
             + listed(missing)
         )
-    named = [u._replace(speaker=table[matches[u.name]]) for u in corpus.utterances]
+    named = [u._replace(speaker=str(table[matches[u.name]])) for u in corpus.utterances]
     return dataclasses.replace(corpus, utterances=named)

@@ -9,19 +9,33 @@ from jacu.core.arrays import argmax, fused_reduce, take
 from jacu.sequence.transitions import Transitions
 
 
-@jax.jit
+def _best_entries(exits: jax.Array, switch: jax.Array, beam: int | None) -> jax.Array:
+    """The best score `[lanes, units]` of entering each unit, from the `exits[lanes, units]`."""
+    lanes, units = exits.shape
+    if beam is None or units <= beam:
+        return fused_reduce(jnp.maximum, exits[:, :, None] + switch, 1)
+    # The best of each of `beam` interleaved groups, which needs no sorting.
+    padded = jnp.pad(exits, ((0, 0), (0, -units % beam)), constant_values=-jnp.inf)
+    groups = padded.reshape(lanes, -1, beam)
+    sources = jnp.minimum(argmax(groups, 1) * beam + jnp.arange(beam), units - 1)
+    return fused_reduce(jnp.maximum, groups.max(1)[:, :, None] + take(switch, sources), 1)
+
+
+@jax.jit(static_argnames="beam")
 def viterbi(
     scores: jax.Array,
     transitions: Transitions,
     is_start: jax.Array,
     *,
     entry_scores: jax.Array | float = 0.0,
+    beam: int | None = None,
 ) -> jax.Array:
     """The best path `[frames, lanes]` given log emission `scores[frames, lanes, states * units]`.
 
     A lane holds utterances end to end, with `is_start[frames, lanes]` marking each one's first
     frame; mark padding frames too. An utterance may begin and end in any state.
     `entry_scores[frames, lanes]` is added to a path that enters a new unit at that frame.
+    With `beam`, only so many units a frame can be left, and the cost is linear in the units.
 
     >>> from jacu.sequence.transitions import uniform_transitions
     >>> scores = jnp.log(jnp.array([[0.9, 0.1], [0.4, 0.6], [0.9, 0.1]]))[:, None]
@@ -36,7 +50,7 @@ def viterbi(
 
     def forward(best: jax.Array, frame: tuple[jax.Array, ...]) -> tuple[jax.Array, jax.Array]:
         emitted, restarts, entry = frame
-        entered = fused_reduce(jnp.maximum, best[:, last:, None] + switch, 1) + entry[:, None]
+        entered = _best_entries(best[:, last:], switch, beam) + entry[:, None]
         moved = jnp.concatenate([entered, (best + leave)[:, :last]], 1)
         # The offset keeps the sums small enough for float32.
         reached = jnp.maximum(best + stay, moved) - fused_reduce(jnp.maximum, best, 1)[:, None]

@@ -9,7 +9,8 @@ from jacu.units.cepstra import Frames
 # Bands that hold speech rise and fall by more decibels than the first; empty ones by less than
 # the second.
 _LIVELY, _FLAT = 20, 10
-_LEAST_FRAMES = 50
+_EMPTY = 3
+_LEAST_FRAMES, _SURE_FRAMES = 50, 200
 
 
 def treble(frames: Frames, analysis: Analysis) -> float | None:
@@ -20,7 +21,9 @@ def treble(frames: Frames, analysis: Analysis) -> float | None:
     bands = np.stack([basis[-6:-1].mean(0), basis[-20:-13].mean(0)], 1)
     levels = np.sort(frames.values[~frames.is_blank, : len(bands)] @ bands, 0)
     top, middle = 10 / np.log(10) * (levels[-1 - len(levels) // 50] - levels[len(levels) // 10])
-    return float(top) if middle > _LIVELY else None
+    # A short clip may just lack fricatives.
+    is_unclear = len(levels) < _SURE_FRAMES and _EMPTY < top < _LIVELY
+    return float(top) if middle > _LIVELY and not is_unclear else None
 
 
 def bandwidths_differ(first: float | None, second: float | None) -> bool:

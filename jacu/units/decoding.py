@@ -18,7 +18,17 @@ Scorer = Callable[[jax.Array], tuple[jax.Array, jax.Array | float]]
 # A pytree that is called as `viterbi` is.
 Recursion = Callable[..., jax.Array]
 
-BEST_PATH = Partial(viterbi)
+_EXACT_UNITS, _BEAM = 112, 32
+
+
+def _best_path(
+    scores: jax.Array, transitions: Transitions, is_start: jax.Array, entry_scores: jax.Array
+) -> jax.Array:
+    beam = None if len(transitions.switch) <= _EXACT_UNITS else _BEAM
+    return viterbi(scores, transitions, is_start, entry_scores=entry_scores, beam=beam)
+
+
+BEST_PATH = Partial(_best_path)
 
 
 @jax.jit

@@ -10,11 +10,11 @@ from jacu.units.analysis import KEPT_BYTES, Analysis
 _SAMPLE_SECONDS = 3600
 _SAMPLE_SECONDS_PER_UNIT = 12
 
-# Fitted to measured peaks, in bytes; docs/limits.md has the measurements.
+# Fitted to measured peaks, in bytes.
 _PROCESS = 0.7e9
 _PER_SAMPLE = 14
-_PER_NEIGHBOR = 17
-_PER_FRAME_AND_UNIT = 36
+_PER_NEIGHBOR = 10
+_PER_FRAME_AND_UNIT = 27
 _COPIES_OF_FRAMES = 4
 
 
@@ -47,7 +47,7 @@ def check_discovery(
     check_longest(corpus, analysis, available)
     seconds, k = min(corpus.seconds.sum(), sample_seconds(units, recipe)), recipe.cluster.neighbors
     frames = seconds * analysis.frame_rate
-    per_frame = 4 * (analysis.width + _COPIES_OF_FRAMES * 64)
+    per_frame = 4 * (analysis.width + _COPIES_OF_FRAMES * min(analysis.width, 64))
     if recipe.start != "frames":
         needed = _PROCESS + min(KEPT_BYTES, frames * analysis.width * 4) + frames * per_frame
         advice = "Ask for fewer --units, or give narrower features."

@@ -108,7 +108,7 @@ def _check_amount(speech: float, total: float, units: int) -> None:
     if speech < SPEECH_SECONDS_PER_UNIT * units:
         raise InputError(
             f"Too little speech: {speech:.1f} s of {total:.1f} s are not silence, and {units} "
-            f"units need {SPEECH_SECONDS_PER_UNIT * units:g} s. Add audio, or ask for fewer --units."
+            f"units need {SPEECH_SECONDS_PER_UNIT * units:g} s. Add audio, or lower --units."
         )
 
 
