@@ -138,6 +138,12 @@ def test_a_km_file_follows_the_manifest_beside_it(small_run, half_minute, tmp_pa
     assert jacu.evaluate(tmp_path / "train.km", small_run.path)["nmi"] == pytest.approx(100)
 
 
+def test_another_corpus_manifest_is_not_replaced(small_run, half_minute, refusal, tmp_path):
+    (tmp_path / "train.tsv").write_text("/data\nother.wav\t1\n")
+    flags = "--format=km", "--overwrite", "--out", tmp_path / "train.km"
+    assert "lists other utterances" in refusal("transcribe", small_run.path, half_minute, *flags)
+
+
 def test_no_name_leads_out_of_the_output_folder(small_run, waveforms, tmp_path):
     names = ["../up", f"{tmp_path}/absolute", "a/../../b", "..", 'say "x"']
     corpus = jacu.corpus_of_arrays(dict.fromkeys(names, waveforms["ru_0002"]), sample_rate=16_000)

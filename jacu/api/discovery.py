@@ -105,11 +105,8 @@ def discover(
 
     The `reference` is used for the scores and the report alone.
     """
-    corpus, recipe, progress = (
-        as_corpus(corpus),
-        recipe or settings.to_recipe(),
-        progress or Progress(),
-    )
+    corpus, recipe = as_corpus(corpus), recipe or settings.to_recipe()
+    progress = progress or Progress()
     record = _described(corpus, settings, recipe)
     phones: Labels = {}
     if reference is not None:

@@ -74,6 +74,12 @@ def _check_target(out: Path, corpus: Corpus, options: OutputOptions) -> None:
         raise InputError(f"Posteriors in {out} would replace the features they come from.")
     if options.format not in ("textgrid", "posteriors") and out.is_dir():
         raise InputError(f"{out} is a folder, and --format {options.format} writes one file.")
+    manifest = out.with_suffix(".tsv") if options.format == "km" else None
+    # A manifest is replaced only together with the units that it belongs to.
+    if manifest and manifest.exists() and not (out.exists() or outputs.has_manifest(out, corpus)):
+        raise InputError(
+            f"{manifest} lists other utterances than the corpus; choose another --out."
+        )
     if not options.overwrite:
         if options.format == "textgrid" and out.is_dir():
             # TextGrids may join the recordings in their folder, but replace none.
@@ -81,8 +87,6 @@ def _check_target(out: Path, corpus: Corpus, options: OutputOptions) -> None:
                 refuse_existing(out / relative_file(utterance.name, ".TextGrid"))
         else:
             refuse_existing(out)
-        if options.format == "km" and not outputs.has_manifest(out, corpus):
-            refuse_existing(out.with_suffix(".tsv"))
 
 
 def write_units(

@@ -1,6 +1,7 @@
 """What a folder or a fairseq manifest says its utterances are."""
 
 import functools
+import re
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path, PurePath
 
@@ -12,6 +13,8 @@ from jacu.core.errors import InputError
 from jacu.io.arrays import map_npy, open_npy
 from jacu.io.audio import SUFFIXES, open_audio
 from jacu.io.files import read_lines, visible_files
+
+SHARD_ROW = re.compile(r"/\d{7}$")
 
 # Each opens one utterance, so that a bad one does not hide the next.
 Listing = Iterable[Callable[[], Utterance]]

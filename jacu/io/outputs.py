@@ -1,6 +1,7 @@
 """Writes units in the formats that other tools read, each whole or not at all."""
 
 import json
+import re
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path, PurePath
 
@@ -12,7 +13,7 @@ from jacu.core.segments import to_segments
 from jacu.core.transcript import Transcript
 from jacu.io.ctm import write_ctm
 from jacu.io.files import filled_whole, write_lines, written_whole
-from jacu.io.listings import read_manifest
+from jacu.io.listings import SHARD_ROW, read_manifest
 from jacu.io.names import escape, relative_file
 from jacu.io.seg import write_seg
 from jacu.io.textgrid import textgrid_text
@@ -60,17 +61,20 @@ def _manifest_lines(corpus: Corpus) -> Iterator[str]:
     yield corpus.root or "."
     for utterance in corpus.utterances:
         suffix = PurePath(utterance.source).suffix if corpus.root else ".wav"
-        if set(utterance.name) & set("\t\r\n"):
+        if re.search("[\t\r\n\udc80-\udcff]", utterance.name):
             raise InputError(f"A manifest cannot hold the name {utterance.name!r}; rename it.")
         yield f"{utterance.name}{suffix}\t{utterance.length}"
 
 
 def has_manifest(path: Path, corpus: Corpus) -> bool:
     """Whether the manifest beside a `.km` file already lists this corpus, in its order."""
-    manifest = path.with_suffix(".tsv")
-    return manifest.is_file() and [name for name, _ in read_manifest(manifest)[1]] == [
-        utterance.name for utterance in corpus.utterances
-    ]
+    if not path.with_suffix(".tsv").is_file():
+        return False
+    theirs = [name for name, _ in read_manifest(path.with_suffix(".tsv"))[1]]
+    ours = [utterance.name for utterance in corpus.utterances]
+    # The rows of fairseq's shards have no names, and follow the manifest they were dumped from.
+    are_shards = corpus.width is not None and all(map(SHARD_ROW.search, ours))
+    return theirs == ours or (are_shards and len(theirs) == len(ours))
 
 
 def write_km(path: Path, transcripts: Iterable[Transcript], corpus: Corpus) -> None:
