@@ -39,7 +39,7 @@ def field(waveforms: Waveforms) -> tuple[Waveforms, float]:
     random, changed = np.random.default_rng(0), {}
     microphones = [[1.0], [0.3, -0.2], [0.1, 0.1, 0.05]]
     for name, samples in waveforms.items():
-        paused = np.pad(samples, (RATE, random.integers(5 * RATE)))
+        paused = np.pad(samples, (RATE, int(random.integers(5 * RATE))))
         noisy = paused + samples.std() * 10 ** (-30 / 20) * random.standard_normal(len(paused))
         heard = np.convolve(noisy, microphones[random.choice(3, p=[0.8, 0.15, 0.05])], "same")
         changed[name] = np.pad(heard * random.uniform(0.3, 1), RATE // 5).astype(np.float32)

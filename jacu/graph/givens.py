@@ -11,6 +11,8 @@ from jacu.core.arrays import einsum, matmul, take
 from jacu.core.blocks import block_rows, round_up, sum_blocks
 
 _GRID = 48
+# The third moments, and the rotation that led to them.
+_Turned = tuple[jax.Array, jax.Array]
 
 
 class Rotation(NamedTuple):
@@ -90,7 +92,7 @@ def givens_rotation(
     width = vectors.shape[1]
     own, rounds = jnp.arange(width), jnp.asarray(_round_robin(width))
 
-    def turn(state: tuple[jax.Array, ...], other: jax.Array) -> tuple[tuple[jax.Array, ...], None]:
+    def turn(state: _Turned, other: jax.Array) -> tuple[_Turned, None]:
         moments, matrix = state
         x, y = jnp.minimum(own, other), jnp.maximum(own, other)
         angle = best_angle(moments[x, x, x], moments[x, x, y], moments[x, y, y], moments[y, y, y])

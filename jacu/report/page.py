@@ -90,7 +90,7 @@ def _shown(value: object) -> str:
         return f"{value:,}"
     if isinstance(value, float):
         return f"{value:,.1f}" if abs(value) >= 2 else f"{value:.3g}"
-    return "none" if value is None else str(value)
+    return str(value)
 
 
 def write_report(
