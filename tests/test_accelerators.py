@@ -31,7 +31,9 @@ def acoustic_model(points):
     "job", [clustering, acoustic_model, lambda x: features.mel_cepstra(x.ravel())]
 )
 def test_kernels_lower_with_full_precision(job, platform):
-    lowered = jax.jit(job).trace(np.ones((100, 8), np.float32)).lower(lowering_platforms=[platform])
+    lowered = (
+        jax.jit(job).trace(np.ones((100, 8), np.float32)).lower(lowering_platforms=(platform,))
+    )
     products = re.findall(r"stablehlo\.dot_general.*", lowered.as_text())
     assert products
     assert all("HIGHEST" in product for product in products)

@@ -11,6 +11,7 @@ from jacu.core.arrays import matmul
 
 _MIXING_STEPS = 30
 _MOMENTUM = 0.6
+_SEPARATING_STEPS, _ALIKE = 30, 0.15
 
 
 class Trifactorization(NamedTuple):
@@ -21,16 +22,17 @@ class Trifactorization(NamedTuple):
     converged: jax.Array  # False on NaN or an exhausted budget.
 
 
-def _best_mixing(gram: jax.Array, projected: jax.Array) -> jax.Array:
+def _best_mixing(gram: jax.Array, projected: jax.Array, is_diagonal: jax.Array) -> jax.Array:
     """S for fixed H, from HᵀH and HᵀVH, by accelerated projected gradient."""
     step = 1 / jnp.maximum(gram.sum(1).max() ** 2, 1e-30)
+
+    is_free = ~is_diagonal | jnp.eye(len(gram), dtype=bool)
 
     def descend(i: jax.Array, state: tuple[jax.Array, jax.Array]) -> tuple[jax.Array, jax.Array]:
         mixing, previous = state
         ahead = mixing + i / (i + 3) * (mixing - previous)
-        return jnp.maximum(
-            ahead + step * (projected - matmul(gram, matmul(ahead, gram))), 0
-        ), mixing
+        moved = ahead + step * (projected - matmul(gram, matmul(ahead, gram)))
+        return jnp.maximum(moved, 0) * is_free, mixing
 
     start = jnp.diag(jnp.diag(projected))
     return lax.fori_loop(0, _MIXING_STEPS, descend, (start, start))[0]
@@ -66,7 +68,9 @@ def trifactorize(
         factors = lax.rsqrt(jnp.maximum(jnp.diag(gram), tiny**0.5))
         both = factors[:, None] * factors
         gram, projected = gram * both, matmul(trial.T, product) * both
-        mixing = _best_mixing(gram, (projected + projected.T) / 2)
+        # While columns are still alike, a free S would pair them up and trap the descent.
+        is_diagonal = (best.num_steps < _SEPARATING_STEPS) & (gram.mean() > _ALIKE + 1 / len(gram))
+        mixing = _best_mixing(gram, (projected + projected.T) / 2, is_diagonal)
         curvature = matmul(mixing, matmul(gram, mixing))
         objective = (curvature * gram).sum() - 2 * (projected * mixing).sum()
 
@@ -82,6 +86,7 @@ def trifactorize(
             objective < best.objective, accept, lambda: (best, descent, rate / 2)
         )
         settled = jnp.abs(best.objective - objective) <= tolerance * jnp.abs(objective)
+        settled &= ~is_diagonal
         return found._replace(num_steps=best.num_steps + 1, converged=settled), descent, rate
 
     unscored = Trifactorization(
