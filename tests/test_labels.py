@@ -168,3 +168,27 @@ def test_other_projects_labels(formats):
     assert len(jacu.read_labels(formats / "festvox_ru")["ru_0001"].labels) > 100
     for path in formats.glob("lhotse/*.ctm"):
         assert jacu.read_labels(path)["recording-1"].labels[0] == "transcript"
+
+
+def test_fastabx_scores_the_posteriors(small_run, half_minute, phones, tmp_path):
+    fastabx = pytest.importorskip("fastabx", reason="fastabx, which needs torch, is not installed")
+    import torch
+
+    jacu.write_units(small_run.model, half_minute, tmp_path / "p", jacu.OutputOptions("posteriors"))
+    rows = [
+        f"{name} {start:.2f} {end:.2f} {phone} x x one\n"
+        for name in list(phones)[:3]
+        for start, end, phone in zip(*phones[name], strict=True)
+        if phone in ("s", "n", "a")
+    ]
+    header = "#file onset offset #phone prev-phone next-phone speaker\n"
+    (tmp_path / "phones.item").write_text(header + "".join(rows))
+    error = fastabx.zerospeech_abx(
+        tmp_path / "phones.item",
+        tmp_path / "p",
+        max_size_group=10,
+        frequency=100,
+        feature_maker=lambda path: torch.from_numpy(np.load(path)),
+        extension=".npy",
+    )
+    assert error < 0.25
