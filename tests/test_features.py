@@ -1,9 +1,13 @@
+import time
+from concurrent.futures import ThreadPoolExecutor
+
 import kaldi_native_fbank as knf
 import numpy as np
 import pytest
 import scipy.signal
 
 from jacu.features import Framing, MelConfig, add_derivatives, log_mel, mel_cepstra, normalize
+from jacu.units import cepstra
 from jacu.units.cepstra import cepstral_frames
 
 
@@ -62,6 +66,22 @@ def test_batching_recordings_changes_nothing():
         np.testing.assert_allclose(frames.values, add_derivatives(mel_cepstra(waveform)), atol=2e-4)
         alone = cepstral_frames([waveform], MelConfig(), 2)[0]
         np.testing.assert_array_equal(frames.values, alone.values)
+
+
+def test_threads_never_run_two_ffts_at_once(monkeypatch):
+    inside, most, analyse = [], [], cepstra._cepstra_and_blanks
+
+    def watched(*arguments):
+        inside.append(None)
+        time.sleep(0.01)
+        most.append(len(inside))
+        inside.pop()
+        return analyse(*arguments)
+
+    monkeypatch.setattr(cepstra, "_cepstra_and_blanks", watched)
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(lambda _: cepstral_frames([noise(4000)], MelConfig(), 2), range(8)))
+    assert max(most) == 1
 
 
 def test_digital_silence_is_marked_and_causes_no_slopes():

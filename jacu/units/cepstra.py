@@ -1,5 +1,6 @@
 """Mel cepstra with derivatives for a stream of recordings, in blocks of one shape."""
 
+import threading
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -14,6 +15,8 @@ from jacu.features.framing import to_hops
 from jacu.features.mel import FULL_SCALE, MelConfig, cosine_basis, log_mel_of_hops
 
 ORDER = 2
+# On a CPU, XLA's FFT holds a pool thread while it waits for the others, so two can deadlock.
+_ONE_FFT = threading.Lock()
 
 
 class Frames(NamedTuple):
@@ -55,9 +58,12 @@ def _along_hops(
     config: MelConfig,
 ) -> list[np.ndarray]:
     hops = [np.asarray(to_hops(waveform, config.framing)) for waveform in waveforms]
-    return slide(
-        lambda block: function(block, config), hops, context=config.framing.extra_hops, rows=_rows()
-    )
+
+    def analysed(block: np.ndarray) -> jax.Array:
+        with _ONE_FFT:
+            return function(block, config).block_until_ready()
+
+    return slide(analysed, hops, context=config.framing.extra_hops, rows=_rows())
 
 
 def log_mel_frames(waveforms: Sequence[np.ndarray], config: MelConfig) -> list[np.ndarray]:
