@@ -101,7 +101,7 @@ def test_telephone_speech_is_analysed_at_its_own_rate(waveforms, small_run):
         (lambda speech: np.random.default_rng(0).normal(0, 1e-3, len(speech)), "all silence"),
         (lambda speech: speech[:48_000], "Too little speech"),
         (lambda speech: speech[:10], "silence|Too little"),
-        (lambda speech: np.append(speech, np.nan), "a.wav holds NaN"),
+        (lambda speech: np.append(speech, np.float32("nan")), "a.wav holds NaN"),
     ],
 )
 def test_unusable_audio_gets_one_message(make, message, recipe, waveforms, tmp_path):
