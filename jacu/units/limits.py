@@ -15,6 +15,7 @@ _PROCESS = 0.7e9
 _PER_SAMPLE = 14
 _PER_NEIGHBOR = 10
 _PER_FRAME_AND_UNIT = 27
+_PER_UNIT = 1e6
 _COPIES_OF_FRAMES = 4
 
 
@@ -50,6 +51,7 @@ def check_discovery(
     per_frame = 4 * (analysis.width + _COPIES_OF_FRAMES * min(analysis.width, 64))
     if recipe.start != "frames":
         needed = _PROCESS + min(KEPT_BYTES, frames * analysis.width * 4) + frames * per_frame
+        needed += _PER_UNIT * units
         advice = "Ask for fewer --units, or give narrower features."
     else:
         per_frame += _PER_NEIGHBOR * k + _PER_FRAME_AND_UNIT * units
