@@ -60,9 +60,17 @@ def import_extra(module: str, extra: str, purpose: str) -> ModuleType:
         raise InputError(f"{purpose} needs {module}: install jacu[{extra}].") from error
 
 
+def is_empty_folder(path: Path) -> bool:
+    return path.is_dir() and next(path.iterdir(), None) is None
+
+
+def _scratch_in(folder: Path) -> Path:
+    return folder / f".jacu-{uuid.uuid4().hex}.partial"
+
+
 def refuse_existing(path: Path) -> None:
     """An empty folder does not count."""
-    if path.exists() and not (path.is_dir() and next(path.iterdir(), None) is None):
+    if path.exists() and not is_empty_folder(path):
         raise InputError(f"{path} already exists. Choose another --out, or pass --overwrite.")
 
 
@@ -73,7 +81,7 @@ def written_whole(path: Path) -> Iterator[Path]:
     if path.exists() and not path.is_file():
         raise InputError(f"{path} is not a regular file, so it cannot be replaced.")
     path.parent.mkdir(parents=True, exist_ok=True)
-    scratch = path.with_name(f".jacu-{uuid.uuid4().hex}.partial")
+    scratch = _scratch_in(path.parent)
     try:
         yield scratch
         with scratch.open("r+b") as file:
@@ -99,7 +107,7 @@ def filled_whole(folder: Path) -> Iterator[Path]:
     if folder.is_file():
         raise InputError(f"{folder} is a file, and this format writes a folder.")
     exists = folder.is_dir()
-    scratch = (folder if exists else folder.parent) / f".jacu-{uuid.uuid4().hex}.partial"
+    scratch = _scratch_in(folder if exists else folder.parent)
     scratch.mkdir(parents=True)
     try:
         yield scratch

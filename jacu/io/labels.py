@@ -27,12 +27,14 @@ _HTK_TICKS = 10**7
 _SILENCES = ("sil", "pau", "h#", "sp", "silence", "<sil>", "<p:>", "#", "_")
 
 
-def _read_spans(path: Path, ticks: float, unit: str) -> Segments:
+def _read_spans(
+    path: Path, ticks: float, unit: str, lines: list[tuple[int, str]] | None = None
+) -> Segments:
     def parse(fields: list[str]) -> Row:
         start, end, label, *_ = fields
         return int(start) / ticks, int(end) / ticks, label
 
-    return segments_of(parse_lines(path, parse, f"`start end label`, in whole {unit}"), path)
+    return segments_of(parse_lines(path, parse, f"`start end label`, in whole {unit}", lines), path)
 
 
 def _read_lab(path: Path, name: str, _: LabelOptions) -> dict[str, Segments]:
@@ -56,7 +58,7 @@ def _read_lab(path: Path, name: str, _: LabelOptions) -> dict[str, Segments]:
 
         rows = parse_lines(path, parse_seconds, "`start end label`, in seconds", lines)
     else:
-        found = _read_spans(path, _HTK_TICKS, "units of 100 ns")
+        found = _read_spans(path, _HTK_TICKS, "units of 100 ns", lines)
         if len(found.ends) and np.median(found.ends - found.starts) < 0.002:
             raise InputError(f"{path}: its times are too small for HTK's units of 100 ns.")
         return {name: found}

@@ -11,7 +11,7 @@ import numpy as np
 from jacu.core.corpus import Corpus
 from jacu.core.errors import InputError
 from jacu.core.ragged import Ragged
-from jacu.io.files import refuse_existing, write_lines, written_whole
+from jacu.io.files import is_empty_folder, refuse_existing, write_lines, written_whole
 from jacu.io.model import MODEL_FILE, load_model, save_model
 from jacu.units.discovery import Discovery
 
@@ -48,7 +48,7 @@ class RunFolder:
 
     def __exit__(self, *_: object) -> None:
         for folder in [self.scratch, *[self.path] * self._is_new]:
-            if folder.is_dir() and next(folder.iterdir(), None) is None:
+            if is_empty_folder(folder):
                 folder.rmdir()
 
     def keep(self, discovery: Discovery) -> None:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from jacu.core.corpus import Corpus, Utterance
-from jacu.core.segments import Segments, to_segments
+from jacu.core.segments import Segments
 from jacu.core.transcript import Transcript
 
 EXCERPT_SECONDS = 6
@@ -43,10 +43,7 @@ class Digest:
 
     def add(self, transcript: Transcript) -> tuple[str, Segments]:
         """Takes note of the corpus's next utterance, and returns its name and segments."""
-        utterance, segments = (
-            next(self._utterances),
-            to_segments(transcript.units, transcript.frame_rate),
-        )
+        utterance, segments = next(self._utterances), transcript.segments
         self.frames += np.bincount(transcript.units, minlength=len(self.frames))
         self.segments += np.bincount(segments.labels, minlength=len(self.frames))
         if utterance.name in self.phones:

@@ -1,7 +1,7 @@
 """Streams a corpus through the acoustic model, in bounded memory."""
 
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 import jax
 import numpy as np
@@ -17,11 +17,11 @@ from jacu.units.model import UnitModel, decoder_inputs
 from jacu.units.voices import Voices
 
 
-def model_inputs(model: UnitModel, voices: Voices, numbers: Iterable[int]) -> Iterator[np.ndarray]:
-    """What the model's scorer takes, for each of these utterances."""
-    numbers, misfits = list(numbers), []
-    for number, (frames, voice) in zip(numbers, voices.read(numbers), strict=True):
-        utterance = voices.reader.corpus.utterances[number]
+def _model_inputs(model: UnitModel, voices: Voices) -> Iterator[np.ndarray]:
+    """What the model's scorer takes, for each utterance in turn."""
+    utterances, misfits = voices.reader.corpus.utterances, []
+    heard = voices.read(range(len(utterances)))
+    for utterance, (frames, voice) in zip(utterances, heard, strict=True):
         if bandwidths_differ(treble(frames, voices.reader.analysis), model.treble):
             misfits.append(utterance.source)
         points = model.frontend(frames, voice, is_speaker=utterance.speaker is not None)
@@ -36,8 +36,7 @@ def model_inputs(model: UnitModel, voices: Voices, numbers: Iterable[int]) -> It
 
 
 def _decoded(model: UnitModel, voices: Voices, recursion: Recursion) -> Iterator[np.ndarray]:
-    inputs = model_inputs(model, voices, range(len(voices.reader.seconds)))
-    return decode_stream(inputs, model.scorer, model.transitions, recursion)
+    return decode_stream(_model_inputs(model, voices), model.scorer, model.transitions, recursion)
 
 
 def label_frames(model: UnitModel, voices: Voices) -> Iterator[np.ndarray]:

@@ -22,9 +22,8 @@ def _scores(
     acoustic_scale, boundary_weight, segment_penalty = weights
     points = inputs[..., :-1].reshape(-1, inputs.shape[-1] - 1)
     scores = log_densities(acoustic_scale * coefficients, points)
-    return scores.reshape(*inputs.shape[:-1], -1), boundary_weight * inputs[
-        ..., -1
-    ] - segment_penalty
+    entry_scores = boundary_weight * inputs[..., -1] - segment_penalty
+    return scores.reshape(*inputs.shape[:-1], -1), entry_scores
 
 
 def decoder_inputs(points: np.ndarray, change: np.ndarray, typical_change: float) -> np.ndarray:

@@ -121,7 +121,7 @@ def take_sample(
     seed: int,
     report: Callable[[float], None],
 ) -> Sample:
-    """About `seconds` of the corpus, from all over it; whole utterances if it is no longer."""
+    """About `seconds` of the corpus, from all over it; all of it, if it is shorter than that."""
     analysis, utterances = voices.reader.analysis, voices.reader.corpus.utterances
     pieces = _read_pieces(voices, seconds, seed, report)
     is_blank = np.concatenate([piece.frames.is_blank for piece in pieces])
